@@ -1,0 +1,121 @@
+//! From an address to an open connection: TCP, then TLS and WebSocket as the scheme asks.
+
+use std::io;
+use std::sync::Arc;
+
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, ServerName};
+use rustls::{ClientConfig, RootCertStore};
+use rustls_platform_verifier::BuilderVerifierExt;
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
+use tokio_util::either::Either;
+use url::{Host, Url};
+
+use crate::Error;
+use crate::link::Link;
+
+pub(crate) struct Endpoint {
+    /// Without the brackets of an IPv6 address.
+    host: String,
+    port: u16,
+    tls: Option<TlsConnector>,
+    websocket: Option<Url>,
+}
+
+impl Endpoint {
+    pub fn new(address: &str, root_certificates: Option<&[u8]>) -> Result<Self, Error> {
+        let malformed = || {
+            let forms = "tcp://HOST:PORT, tls://HOST:PORT, ws://HOST:PORT or wss://HOST:PORT";
+            Error::BadOptions(format!("the server address `{address}` must look like {forms}"))
+        };
+        let url = Url::parse(address).map_err(|_| malformed())?;
+        let (secure, websocket) = match url.scheme() {
+            "tcp" => (false, false),
+            "tls" => (true, false),
+            "ws" => (false, true),
+            "wss" => (true, true),
+            _ => return Err(malformed()),
+        };
+        let host = match url.host().ok_or_else(malformed)? {
+            Host::Ipv6(ip) => ip.to_string(),
+            host => host.to_string(),
+        };
+        let port = url.port_or_known_default().ok_or_else(malformed)?;
+        let tls = secure.then(|| tls_connector(root_certificates)).transpose();
+        let tls = tls.map_err(|cause| Error::BadOptions(format!("cannot set up TLS: {cause}")))?;
+        Ok(Self { host, port, tls, websocket: websocket.then_some(url) })
+    }
+
+    pub async fn open(&self) -> Result<Link, Error> {
+        self.handshake().await.map_err(|cause| self.unreachable(cause))
+    }
+
+    pub fn unreachable(&self, cause: io::Error) -> Error {
+        let Self { host, port, .. } = self;
+        let address = if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
+        Error::Unreachable { address, cause: Arc::new(cause) }
+    }
+
+    async fn handshake(&self) -> io::Result<Link> {
+        let socket = TcpStream::connect((self.host.as_str(), self.port)).await?;
+        socket.set_nodelay(true)?;
+        let socket = match &self.tls {
+            Some(tls) => {
+                let name = ServerName::try_from(self.host.clone()).map_err(io::Error::other)?;
+                Either::Left(tls.connect(name, socket).await?)
+            }
+            None => Either::Right(socket),
+        };
+        match &self.websocket {
+            Some(url) => Link::websocket(url, socket).await,
+            None => Ok(Link::length_prefixed(socket)),
+        }
+    }
+}
+
+fn tls_connector(root_certificates: Option<&[u8]>) -> Result<TlsConnector, Box<dyn std::error::Error>> {
+    // Naming the provider leaves the process-wide default to the application.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder = match root_certificates {
+        Some(pem) => {
+            let mut roots = RootCertStore::empty();
+            for certificate in CertificateDer::pem_slice_iter(pem) {
+                roots.add(certificate?)?;
+            }
+            if roots.is_empty() {
+                return Err("the root certificates hold no PEM certificate".into());
+            }
+            builder.with_root_certificates(roots)
+        }
+        None => builder.with_platform_verifier()?,
+    };
+    Ok(Arc::new(builder.with_no_client_auth()).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_gives_a_host_and_a_port() {
+        for (address, host, port) in [
+            ("tcp://chat.example:13888", "chat.example", 13888),
+            ("tcp://[::1]:13888", "::1", 13888),
+            ("ws://chat.example/support", "chat.example", 80),
+        ] {
+            let endpoint = Endpoint::new(address, None).unwrap();
+            assert_eq!((endpoint.host.as_str(), endpoint.port), (host, port));
+        }
+    }
+
+    #[test]
+    fn unusable_addresses_and_roots_are_refused() {
+        for address in ["127.0.0.1:13888", "localhost:13888", "tcp://chat.example", "http://chat.example", ""] {
+            assert!(matches!(Endpoint::new(address, None), Err(Error::BadOptions(_))), "{address}");
+        }
+        assert!(matches!(Endpoint::new("tls://chat.example:1", Some(b"no PEM")), Err(Error::BadOptions(_))));
+    }
+}
