@@ -145,7 +145,7 @@ impl Client {
         self.request(Request::Ping(Empty {})).await.map(drop)
     }
 
-    /// Clears this device's push id and ends the client.
+    /// Clears this device's push id and ends the client, as [`close`](Self::close) does.
     pub async fn logout(&self) -> Result<(), Error> {
         self.request(Request::Logout(Empty {})).await?;
         self.commands.closed().await;

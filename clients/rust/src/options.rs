@@ -89,21 +89,21 @@ impl Options {
         self
     }
 
-    /// A retry waits a random time up to `first`, doubled with each failure up to `longest`. 250 ms and 15 s by default.
+    /// A retry waits a random time up to `first`, doubled with each failure up to `longest`. By default 250 ms, 15 s.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
-        self.backoff = Backoff { first, longest };
+        self.backoff = Backoff { first: usable(first), longest: usable(longest) };
         self
     }
 
     /// 25 s by default. The client pings more often if the server's idle timeout calls for it.
     pub fn ping_interval(mut self, interval: Duration) -> Self {
-        self.ping_interval = interval;
+        self.ping_interval = usable(interval);
         self
     }
 
     /// How long a login may take, and a link may be silent while an answer is due. 10 s by default.
     pub fn reply_timeout(mut self, timeout: Duration) -> Self {
-        self.reply_timeout = timeout;
+        self.reply_timeout = usable(timeout);
         self
     }
 
@@ -121,6 +121,11 @@ impl Options {
     pub async fn connect(self) -> Result<(Client, Events), Error> {
         driver::start(self).await
     }
+}
+
+/// Zero would spin, and `Duration::MAX` would overflow the clock.
+fn usable(duration: Duration) -> Duration {
+    duration.clamp(Duration::from_millis(1), Duration::from_hours(24))
 }
 
 fn this_platform() -> Platform {
