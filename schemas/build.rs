@@ -1,11 +1,7 @@
 use prost::Message;
 
-const FILES: [&str; 4] = [
-    "deskwire/v1/client.proto",
-    "deskwire/v1/api.proto",
-    "deskwire/v1/events.proto",
-    "deskwire/cluster/v1/bus.proto",
-];
+const FILES: [&str; 4] =
+    ["deskwire/v1/client.proto", "deskwire/v1/api.proto", "deskwire/v1/events.proto", "deskwire/cluster/v1/bus.proto"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=proto");

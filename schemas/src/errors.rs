@@ -12,6 +12,8 @@ pub enum ErrorCode {
     Forbidden,
     Kicked,
     NotFound,
+    /// Only the HTTP API gives it.
+    Conflict,
     UnknownRecipient,
     RecipientOffline,
     MailboxFull,
@@ -22,12 +24,13 @@ pub enum ErrorCode {
 }
 
 impl ErrorCode {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::BadRequest,
         Self::Unauthorized,
         Self::Forbidden,
         Self::Kicked,
         Self::NotFound,
+        Self::Conflict,
         Self::UnknownRecipient,
         Self::RecipientOffline,
         Self::MailboxFull,
@@ -43,6 +46,7 @@ impl ErrorCode {
             Self::Forbidden => "forbidden",
             Self::Kicked => "kicked",
             Self::NotFound => "not_found",
+            Self::Conflict => "conflict",
             Self::UnknownRecipient => "unknown_recipient",
             Self::RecipientOffline => "recipient_offline",
             Self::MailboxFull => "mailbox_full",
