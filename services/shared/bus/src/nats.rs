@@ -1,0 +1,108 @@
+//! The transport of a cluster.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use async_nats::connection::State;
+use async_nats::{Client, ConnectOptions, Event, ServerAddr};
+use bytes::Bytes;
+use futures_util::StreamExt;
+use tokio::time::timeout;
+
+use crate::Subscription;
+
+/// The client gives up on its third unanswered ping, so a link that hangs counts as lost within 8 s.
+const PING_INTERVAL: Duration = Duration::from_secs(2);
+const RECONNECT_DELAY: Duration = Duration::from_secs(1);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(1);
+/// Messages that a subscriber may fall behind before new ones are dropped.
+const SUBSCRIPTION_CAPACITY: usize = 16_384;
+
+pub struct NatsSettings {
+    /// One address, or several of one NATS cluster with commas between them.
+    pub url: String,
+    /// User and password. They win over any in `url`.
+    pub credentials: Option<(String, String)>,
+    /// Shown in the NATS server's list of connections.
+    pub client_name: String,
+}
+
+#[derive(Clone)]
+pub struct Nats {
+    client: Client,
+}
+
+impl Nats {
+    pub async fn connect(settings: NatsSettings) -> io::Result<Self> {
+        let servers = parse_servers(&settings.url)?;
+        let complained = Arc::new(AtomicBool::new(false));
+        let mut options = ConnectOptions::new()
+            .name(settings.client_name)
+            .retry_on_initial_connect()
+            .ping_interval(PING_INTERVAL)
+            .connection_timeout(CONNECT_TIMEOUT)
+            .subscription_capacity(SUBSCRIPTION_CAPACITY)
+            .reconnect_delay_callback(|attempt| if attempt <= 1 { Duration::ZERO } else { RECONNECT_DELAY })
+            .event_callback(move |event| std::future::ready(log(&event, &complained)));
+        // The client does not send the credentials of a URL by itself.
+        let in_url = servers.iter().find_map(|server| Some((server.username()?.into(), server.password()?.into())));
+        if let Some((user, password)) = settings.credentials.or(in_url) {
+            options = options.user_and_password(user, password);
+        }
+        Ok(Self { client: options.connect(servers).await.map_err(io::Error::other)? })
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.client.connection_state() == State::Connected
+    }
+
+    pub async fn publish(&self, subject: String, payload: Bytes) {
+        // Queued through an outage, old beats would arrive as if they were new.
+        if !self.is_connected() {
+            return;
+        }
+        match timeout(QUEUE_TIMEOUT, self.client.publish(subject, payload)).await {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => tracing::warn!(%error, "NATS refused a message"),
+            Err(_) => tracing::warn!("dropped a message, because NATS is backed up"),
+        }
+    }
+
+    pub async fn flush(&self) {
+        if self.is_connected() {
+            let _ = timeout(QUEUE_TIMEOUT, self.client.flush()).await;
+        }
+    }
+
+    pub async fn subscribe(&self, subject: String) -> Subscription<Bytes> {
+        let subscriber = self.client.subscribe(subject).await.expect("subjects are made of checked names");
+        Box::pin(subscriber.map(|message| message.payload))
+    }
+}
+
+pub fn check_url(url: &str) -> io::Result<()> {
+    parse_servers(url).map(drop)
+}
+
+fn parse_servers(urls: &str) -> io::Result<Vec<ServerAddr>> {
+    urls.split(',').map(|url| url.trim().parse()).collect()
+}
+
+/// Names the cause of an outage once, not at every attempt to end it.
+fn log(event: &Event, complained: &AtomicBool) {
+    match event {
+        Event::Connected => {
+            complained.store(false, Ordering::Relaxed);
+            tracing::info!("connected to NATS");
+        }
+        Event::Disconnected => tracing::warn!("lost the connection to NATS"),
+        Event::ClientError(error) if !complained.swap(true, Ordering::Relaxed) => {
+            tracing::warn!(%error, "cannot reach NATS; trying again every second");
+        }
+        Event::ServerError(error) => tracing::warn!(%error, "NATS reports an error"),
+        other => tracing::debug!(event = %other, "NATS event"),
+    }
+}
