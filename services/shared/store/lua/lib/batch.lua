@@ -1,0 +1,41 @@
+-- What every step of one batch shares: the calling node, its settings, and the clock.
+--
+-- The files under lib/ and steps/ are joined into one script, so a `local` here is seen by the files after it.
+-- Lua keeps only 14 digits when it turns a number into text, so every number goes through `decimal`.
+
+local call, format, match = redis.call, string.format, string.match
+
+local batch = {
+  node = ARGV[1],
+  generation = ARGV[2],
+  -- 'room', 'full', or 'measure' when the node wants it looked up again.
+  memory = ARGV[3],
+  users_may_talk = ARGV[4] == '1',
+  mailbox_limit = tonumber(ARGV[5]),
+  mailbox_bytes = tonumber(ARGV[6]),
+}
+local FIRST_STEP = 7
+
+local CLASSES = { '0', '1', '2' }
+
+local steps = {}
+
+local time = call('TIME')
+local now_us = time[1] * 1000000 + time[2]
+local now_ms = math.floor(now_us / 1000)
+
+local function decimal(number)
+  return format('%d', number)
+end
+
+-- A number above `previous` and every earlier one of this batch. It follows the clock, so that it is also above
+-- any number that a store brought back from older data has forgotten.
+local last_stamp = now_us
+local function stamp(previous)
+  last_stamp = last_stamp + 1
+  return math.max(last_stamp, previous + 1)
+end
+
+local function refuse(code, message)
+  return 'refused ' .. code .. ' ' .. message
+end

@@ -1,0 +1,65 @@
+-- The keys that backends write: tokens and roles, with the device records beside them.
+--
+-- <uid>                  hash: token, token:<class>, device:<class> (JSON)
+-- deskwire:engineers     set of uids
+-- deskwire:push-owners   hash: push id -> "<uid>:<class>"
+
+local logins = { ENGINEERS = 'deskwire:engineers', PUSH_OWNERS = 'deskwire:push-owners' }
+
+function logins.is_engineer(uid)
+  return call('SISMEMBER', logins.ENGINEERS, uid) == 1
+end
+
+-- Any key can be named as a uid. Another program's key, or a node's presence key, reads as no account.
+function logins.read(uid, ...)
+  local lease, values = leases.read(uid), redis.pcall('HMGET', uid, ...)
+  return (values.err or lease and lease.live) and {} or values
+end
+
+function logins.exists(uid)
+  for _, value in ipairs(logins.read(uid, unpack(LOGIN_FIELDS))) do
+    if value then
+      return true
+    end
+  end
+  return false
+end
+
+-- Backends may write device records too, so one that cannot be read counts as none.
+function logins.parse_device(record)
+  local parsed, device = pcall(cjson.decode, record or 'false')
+  if parsed and type(device) == 'table' then
+    device.push_id = type(device.push_id) == 'string' and device.push_id or ''
+    return device
+  end
+end
+
+function logins.device(uid, class)
+  return logins.parse_device(logins.read(uid, 'device:' .. class)[1])
+end
+
+-- A push id names one phone, so it is taken from whoever had it before.
+function logins.move_push_id(uid, class, old, new)
+  local owner = uid .. ':' .. class
+  if old ~= '' and old ~= new and call('HGET', logins.PUSH_OWNERS, old) == owner then
+    call('HDEL', logins.PUSH_OWNERS, old)
+  end
+  local previous = new ~= '' and call('HGET', logins.PUSH_OWNERS, new)
+  if previous and previous ~= owner then
+    local other_uid, other_class = match(previous, '^(.*):(%d)$')
+    logins.set_push_id(other_uid, other_class, '', new)
+  end
+  if new ~= '' and previous ~= owner then
+    call('HSET', logins.PUSH_OWNERS, new, owner)
+  end
+end
+
+-- With `only_if`, changes nothing unless that is the device's push id now.
+function logins.set_push_id(uid, class, push_id, only_if)
+  local device = logins.device(uid, class)
+  if device and device.push_id ~= push_id and (only_if or device.push_id) == device.push_id then
+    logins.move_push_id(uid, class, device.push_id, push_id)
+    device.push_id = push_id
+    call('HSET', uid, 'device:' .. class, cjson.encode(device))
+  end
+end

@@ -1,0 +1,92 @@
+-- Messages that no device has acked yet.
+--
+-- off:<uid>   list of "<number, 16 digits><protobuf Message>", oldest first
+
+local mailbox = { PAGE_BYTES = 128 * 1024 }
+
+local function number_of(entry)
+  return tonumber(entry:sub(1, 16))
+end
+
+-- Reads in growing chunks, because most callers want very few entries and one may be 64 KiB.
+local function entries(key, first)
+  local chunk, taken, size = {}, 0, 2
+  return function()
+    if taken == #chunk then
+      size = math.min(size * 2, 64)
+      chunk, taken = call('LRANGE', key, decimal(first), decimal(first + size - 1)), 0
+      first = first + #chunk
+    end
+    taken = taken + 1
+    return chunk[taken]
+  end
+end
+
+-- How many entries are numbered `seq` or lower.
+local function count_through(key, seq)
+  local low, high = 0, call('LLEN', key)
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if number_of(call('LINDEX', key, decimal(middle))) <= seq then
+      low = middle + 1
+    else
+      high = middle
+    end
+  end
+  return low
+end
+
+function mailbox.has_room(account, body)
+  if account.count < batch.mailbox_limit and account.bytes + #body <= batch.mailbox_bytes then
+    return true
+  end
+  -- An operator may have deleted the key, which our counts know nothing of.
+  return #body <= batch.mailbox_bytes and call('LLEN', 'off:' .. account.uid) == 0
+end
+
+function mailbox.append(account, body)
+  local seq = format('%016d', stamp(account.newest))
+  account.count = call('RPUSH', 'off:' .. account.uid, seq .. body)
+  account.bytes = (account.count == 1 and 0 or account.bytes) + #body
+  account.newest = seq
+  accounts.touch(account)
+  return seq
+end
+
+function mailbox.remove_through(account, seq)
+  if account.count == 0 or seq <= tonumber(account.acked) then
+    return
+  end
+  local key, removed = 'off:' .. account.uid, 0
+  if seq >= tonumber(account.newest) then
+    call('LTRIM', key, '1', '0')
+    account.acked, account.count, account.bytes = account.newest, 0, 0
+  else
+    for entry in entries(key, 0) do
+      local number = entry:sub(1, 16)
+      if tonumber(number) > seq then
+        break
+      end
+      removed, account.acked, account.bytes = removed + 1, number, math.max(account.bytes - #entry + 16, 0)
+    end
+    call('LTRIM', key, decimal(removed), '-1')
+    account.count = math.max(account.count - removed, 0)
+  end
+  accounts.touch(account)
+end
+
+-- A reply that carries the next entries numbered above `cursor`: "ok <newest> <acked> <more: 0 or 1><suffix>".
+function mailbox.page(account, cursor, budget, suffix)
+  local key, reply, bytes, more = 'off:' .. account.uid, { '' }, 0, '0'
+  if account.count > 0 and cursor < tonumber(account.newest) then
+    for entry in entries(key, cursor == 0 and 0 or count_through(key, cursor)) do
+      if bytes >= budget then
+        more = '1'
+        break
+      end
+      reply[#reply + 1], bytes = entry, bytes + #entry
+    end
+  end
+  reply[1] = 'ok ' .. account.newest .. ' ' .. account.acked .. ' ' .. more .. suffix
+  return reply
+end

@@ -1,0 +1,42 @@
+-- Puts a message in its recipient's mailbox, and says where their devices are. A backend has no class and no badge.
+
+function steps.accept(from, class, badge, to, client_id, message_id, body)
+  local recipient = accounts.read(to)
+  if badge ~= '' then
+    local sender, ended = sessions.verify(from, class, badge)
+    if not sender then
+      return ended
+    end
+    local forbidden = sessions.forbid(recipient)
+    if forbidden then
+      return forbidden
+    end
+  end
+  local first, key, count, has_old, expires
+  if client_id ~= '' then
+    first, key, count, has_old, expires = receipts.find(from, to, client_id)
+    if first then
+      return 'ok repeat ' .. first
+    end
+  end
+  local live = sessions.live(recipient)
+  if not live[1] and logins.is_engineer(to) then
+    return refuse('recipient_offline', 'that engineer is not connected')
+  elseif not live[1] and not logins.exists(to) then
+    return refuse('unknown_recipient', 'no account has that uid')
+  elseif not mailbox.has_room(recipient, body) then
+    return refuse('mailbox_full', 'the recipient has too many messages waiting')
+  elseif batch.memory == 'full' then
+    return refuse('unavailable', 'the store is nearly out of memory')
+  end
+
+  local previous = recipient.newest
+  local seq = mailbox.append(recipient, body)
+  if key then
+    receipts.remember(client_id, message_id, key, count, has_old, expires)
+  end
+  for i = 1, #live do
+    notes.add(live[i], seq)
+  end
+  return 'ok new ' .. seq .. ' ' .. previous .. live.routes
+end

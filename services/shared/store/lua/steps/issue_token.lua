@@ -1,0 +1,23 @@
+-- Sets the token of the given classes, and the role of a new account. A `ttl_ms` of 0 is for ever.
+
+function steps.issue_token(uid, engineer, classes, token, ttl_ms)
+  local lease, is_engineer = leases.read(uid), logins.is_engineer(uid)
+  if lease or redis.pcall('HMGET', uid, 'token').err then
+    return refuse('conflict', 'that uid is the name of a node, or of a key that is not an account')
+  elseif is_engineer ~= (engineer == '1') and (is_engineer or logins.exists(uid)) then
+    return refuse('conflict', is_engineer and 'that uid is an engineer' or 'that uid is a user')
+  end
+  if engineer == '1' then
+    call('SADD', logins.ENGINEERS, uid)
+  end
+  local key = accounts.read(uid).key
+  for class in classes:gmatch('%d') do
+    call('HSET', uid, 'token:' .. class, token)
+    if ttl_ms == '0' then
+      call('HDEL', key, 'expiry:' .. class)
+    else
+      call('HSET', key, 'expiry:' .. class, format('%d %s', now_ms + ttl_ms, token))
+    end
+  end
+  return 'ok'
+end

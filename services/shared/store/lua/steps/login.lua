@@ -1,0 +1,45 @@
+-- Checks the token, replaces the class's session, and reads the first page of the mailbox.
+-- The reply ends with the number of the login, the replaced session's id or "-", and where the earlier sessions are.
+
+local function token_works(uid, class, token, stored)
+  if token == '' or token ~= stored then
+    return false
+  end
+  -- An expiry belongs to one token, and not to the one that a backend may have written over it since.
+  local expires, expiring = match(call('HGET', accounts.read(uid).key, 'expiry:' .. class) or '', '^(%d+) (.*)')
+  return expiring ~= token or tonumber(expires) > now_ms
+end
+
+function steps.login(uid, class, id, token, status, instance, resume, record, push_id)
+  local stored = logins.read(uid, 'token:' .. class, 'token', 'device:' .. class)
+  if not token_works(uid, class, token, stored[1] or stored[2]) then
+    return refuse('unauthorized', 'wrong uid or token')
+  end
+  local is_engineer = logins.is_engineer(uid)
+  if is_engineer ~= (leases.read(batch.node).role == 'e') then
+    return refuse('forbidden', is_engineer and 'engineers log in on the ServiceCenter' or 'only engineers log in here')
+  end
+  local account = accounts.read(uid)
+  local earlier = sessions.live(account)
+  if resume == '1' and earlier[class] and (instance == '' or sessions.instance(account, class) ~= instance) then
+    return refuse('kicked', 'another device has taken this session')
+  end
+
+  local since = format('%016d', stamp(sessions.since(account[class])))
+  if earlier[class] then
+    sessions.evict(account, class, 'kicked')
+  end
+  sessions.seat(account, class, id .. since, status, instance)
+
+  local old_push_id = (logins.parse_device(stored[3]) or {}).push_id or ''
+  if resume == '1' and push_id == '' and old_push_id ~= '' then
+    local device = cjson.decode(record)
+    device.push_id, push_id = old_push_id, old_push_id
+    record = cjson.encode(device)
+  end
+  call('HSET', uid, 'device:' .. class, record)
+  logins.move_push_id(uid, class, old_push_id, push_id)
+
+  local replaced = earlier[class] and earlier[class].id or '-'
+  return mailbox.page(account, 0, mailbox.PAGE_BYTES, ' ' .. since .. ' ' .. replaced .. earlier.routes)
+end

@@ -1,0 +1,5 @@
+-- Does nothing. Its reply shows that the steps before it are done.
+
+function steps.ping()
+  return 'ok'
+end

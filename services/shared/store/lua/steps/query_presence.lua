@@ -1,0 +1,25 @@
+-- Gives "<status><pushable: 0 or 1>" for each of the uids, which come with spaces between them.
+
+local function is_pushable(uid)
+  -- Not `logins.read`: a presence key holds no device record, so its second lookup can be saved.
+  for _, record in ipairs(redis.pcall('HMGET', uid, 'device:1', 'device:2')) do
+    local device = record and logins.parse_device(record)
+    if device and device.push_id ~= '' then
+      return true
+    end
+  end
+  return false
+end
+
+function steps.query_presence(by_client, uids)
+  local reply = { 'ok' }
+  for uid in uids:gmatch('[^ ]+') do
+    local account = accounts.read(uid)
+    local forbidden = by_client == '1' and sessions.forbid(account)
+    if forbidden then
+      return forbidden
+    end
+    reply[#reply + 1] = sessions.status(account) .. (is_pushable(uid) and '1' or '0')
+  end
+  return table.concat(reply, ' ')
+end

@@ -1,0 +1,23 @@
+-- Brings the store and one session into line: ends the session or restores it, repeats its ack, and reads on.
+
+function steps.reconcile(uid, class, badge, status, instance, acked, cursor, wants_messages)
+  local account = accounts.read(uid)
+  local holds, session = sessions.holds(account, class, badge), sessions.live(account)[class]
+  local ended = not holds and sessions.why_ended(account, class, badge)
+  if ended then
+    return ended
+  end
+  if not holds and session then
+    sessions.evict(account, class, 'kicked')
+  end
+  if not (holds and session and session.status == status) then
+    sessions.seat(account, class, badge, status, instance)
+  end
+  mailbox.remove_through(account, tonumber(acked))
+  -- Holds even if the store lost writes and its clock went back.
+  if tonumber(cursor) > tonumber(account.newest) then
+    account.newest = cursor
+    accounts.touch(account)
+  end
+  return mailbox.page(account, tonumber(cursor), wants_messages == '1' and mailbox.PAGE_BYTES or 0, '')
+end

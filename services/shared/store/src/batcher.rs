@@ -1,0 +1,240 @@
+//! The queue in front of the store: whatever is waiting runs in one call, in order.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use redis::Value;
+use tokio::sync::{Notify, oneshot};
+
+use crate::backend::{Backend, Link, LinkDown};
+use crate::step::{Args, Step, StoreError, into_bytes, read_reply};
+use crate::steps::node::Ping;
+
+/// A batch holds Redis for a few milliseconds at most.
+const BATCH_STEPS: usize = 512;
+const BATCH_BYTES: usize = 512 * 1024;
+/// With this many batches waiting, new steps get `Unavailable`.
+const QUEUED_BATCHES: usize = 128;
+/// A batch that has waited this long gets `Unavailable` too, so that every request is answered within 5 s.
+const LONGEST_WAIT: Duration = Duration::from_millis(1800);
+/// How long a step that nobody waits for may wait for company.
+const LINGER: Duration = Duration::from_millis(5);
+/// The store's free memory is looked up again after this long, or this many bytes.
+const MEASURE_INTERVAL: Duration = Duration::from_millis(500);
+const MEASURE_BYTES: usize = 256 * 1024;
+
+const OVERLOADED: StoreError = StoreError::Unavailable("the store is overloaded");
+const UNREACHABLE: StoreError = StoreError::Unavailable("the store cannot be reached");
+
+/// The settings that steps obey.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// Users may message, signal and query each other.
+    pub users_may_talk: bool,
+    pub mailbox_limit: u32,
+    pub mailbox_bytes: u64,
+}
+
+/// One node's way into the store. Clones share the queue, and so the order.
+#[derive(Clone)]
+pub struct Store {
+    queue: Arc<Queue>,
+    pub(crate) node: Arc<Node>,
+}
+
+/// What a node's two connections, for steps and for the lease, know together.
+pub(crate) struct Node {
+    pub id: String,
+    pub backend: Backend,
+    pub rules: Rules,
+    /// The generation of the lease, which fences every step.
+    pub generation: AtomicU64,
+    /// A batch failed, so the store may hold more or less than the node believes.
+    pub in_doubt: AtomicBool,
+}
+
+#[derive(Default)]
+struct Queue {
+    batches: Mutex<VecDeque<Batch>>,
+    started: Notify,
+    urgent: Notify,
+}
+
+struct Batch {
+    args: Args,
+    callbacks: Vec<Answer<Value>>,
+    opened: Instant,
+    urgent: bool,
+}
+
+impl Store {
+    /// Connects in the background. Steps are refused until a [`Lease`](crate::Lease) is acquired.
+    pub fn new(backend: Backend, server_id: &str, rules: Rules) -> Self {
+        let node = Node { id: server_id.into(), backend, rules, generation: 0.into(), in_doubt: false.into() };
+        Self::connect(Arc::new(node))
+    }
+
+    pub(crate) fn connect(node: Arc<Node>) -> Self {
+        let queue = Arc::<Queue>::default();
+        let runner = Runner { link: node.backend.link(), node: node.clone(), memory: MemoryGauge::default() };
+        tokio::spawn(runner.run(queue.clone()));
+        Self { queue, node }
+    }
+
+    pub fn server_id(&self) -> &str {
+        &self.node.id
+    }
+
+    /// Rises each time the node joins or rejoins the cluster.
+    pub fn generation(&self) -> u64 {
+        self.node.generation.load(Ordering::Relaxed)
+    }
+
+    /// False from a failed call until the node has rejoined.
+    pub fn is_reachable(&self) -> bool {
+        !self.node.in_doubt.load(Ordering::Relaxed)
+    }
+
+    /// Queues a step. `done` runs on the task that every step shares, so it must be quick.
+    pub fn submit<S: Step>(&self, step: &S, done: impl FnOnce(Result<S::Output, StoreError>) + Send + 'static) {
+        self.enqueue(step, true, done);
+    }
+
+    /// Like `submit`, for a step that nobody waits for.
+    pub fn submit_lazily<S: Step>(&self, step: &S, done: impl FnOnce(Result<S::Output, StoreError>) + Send + 'static) {
+        self.enqueue(step, false, done);
+    }
+
+    /// Queues a step now, whether or not the future is awaited.
+    pub fn run<S: Step>(&self, step: &S) -> impl Future<Output = Result<S::Output, StoreError>> + use<S> {
+        answer(|done| self.submit(step, done))
+    }
+
+    /// Waits until every step submitted so far has run or failed.
+    pub async fn settled(&self) {
+        let _ = self.run(&Ping).await;
+    }
+
+    fn enqueue<S: Step>(
+        &self,
+        step: &S,
+        urgent: bool,
+        done: impl FnOnce(Result<S::Output, StoreError>) + Send + 'static,
+    ) {
+        let mut batches = self.queue.batches.lock();
+        if batches.back().is_none_or(Batch::is_full) {
+            if batches.len() == QUEUED_BATCHES {
+                drop(batches);
+                return done(Err(OVERLOADED));
+            }
+            batches.push_back(Batch { args: Args::default(), callbacks: Vec::new(), opened: Instant::now(), urgent });
+            self.queue.started.notify_one();
+        }
+        let batch = batches.back_mut().expect("one was just made sure of");
+        batch.args.step(step);
+        batch.callbacks.push(Box::new(|reply| done(reply.and_then(read_reply::<S>))));
+        if urgent && !std::mem::replace(&mut batch.urgent, true) {
+            self.queue.urgent.notify_waiters();
+        }
+    }
+}
+
+/// The callback that [`answer`] hands out.
+pub type Answer<T> = Box<dyn FnOnce(Result<T, StoreError>) + Send>;
+
+/// Makes a call that takes a callback now, and gives its outcome as a future.
+pub fn answer<T: Send + 'static>(call: impl FnOnce(Answer<T>)) -> BoxFuture<'static, Result<T, StoreError>> {
+    let (sender, receiver) = oneshot::channel();
+    call(Box::new(|result| drop(sender.send(result))));
+    Box::pin(async { receiver.await.unwrap_or(Err(UNREACHABLE)) })
+}
+
+impl Queue {
+    async fn next(&self) -> Batch {
+        loop {
+            let company = self.urgent.notified();
+            let can_linger = {
+                let batches = self.batches.lock();
+                batches.front().map(|batch| !batch.urgent && !batch.is_full())
+            };
+            match can_linger {
+                None => self.started.notified().await,
+                Some(can_linger) => {
+                    if can_linger {
+                        let _ = tokio::time::timeout(LINGER, company).await;
+                    }
+                    return self.batches.lock().pop_front().expect("only this task takes batches");
+                }
+            }
+        }
+    }
+}
+
+impl Batch {
+    fn is_full(&self) -> bool {
+        self.callbacks.len() >= BATCH_STEPS || self.args.size() >= BATCH_BYTES
+    }
+}
+
+struct Runner {
+    link: Link,
+    node: Arc<Node>,
+    memory: MemoryGauge,
+}
+
+impl Runner {
+    async fn run(mut self, queue: Arc<Queue>) {
+        loop {
+            let Batch { args, callbacks, opened, .. } = queue.next().await;
+            let outcome = if opened.elapsed() > LONGEST_WAIT { Err(OVERLOADED) } else { self.call(args).await };
+            match outcome {
+                Ok(replies) => callbacks.into_iter().zip(replies).for_each(|(done, reply)| done(Ok(reply))),
+                Err(error) => callbacks.into_iter().for_each(|done| done(Err(error.clone()))),
+            }
+        }
+    }
+
+    async fn call(&mut self, steps: Args) -> Result<std::vec::IntoIter<Value>, StoreError> {
+        let Node { id, rules, generation, in_doubt, .. } = &*self.node;
+        let mut header = Args::default();
+        header.bytes(id).number(generation.load(Ordering::Relaxed)).bytes(self.memory.before(&steps));
+        header.flag(rules.users_may_talk).number(rules.mailbox_limit).number(rules.mailbox_bytes);
+        let replies = self.link.run(header, steps).await.map_err(|LinkDown| {
+            in_doubt.store(true, Ordering::Relaxed);
+            UNREACHABLE
+        });
+        let mut replies = replies?.into_iter();
+        self.memory.set(replies.next().and_then(into_bytes).is_some_and(|state| state == b"full"));
+        Ok(replies)
+    }
+}
+
+/// Remembers whether the store is nearly full, because asking costs as much as several messages.
+#[derive(Default)]
+struct MemoryGauge {
+    full: bool,
+    measured: Option<Instant>,
+    bytes_since: usize,
+}
+
+impl MemoryGauge {
+    fn before(&mut self, steps: &Args) -> &'static str {
+        self.bytes_since += steps.size();
+        if self.bytes_since >= MEASURE_BYTES || self.measured.is_none_or(|at| at.elapsed() >= MEASURE_INTERVAL) {
+            (self.measured, self.bytes_since) = (Some(Instant::now()), 0);
+            return "measure";
+        }
+        if self.full { "full" } else { "room" }
+    }
+
+    fn set(&mut self, full: bool) {
+        if full && !self.full {
+            tracing::warn!("Redis is near its maxmemory: sends are refused until acks or an operator make room");
+        }
+        self.full = full;
+    }
+}

@@ -1,0 +1,118 @@
+//! Ownership of a server id, and for a ServiceCenter of the region's one seat.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use crate::steps::node::{Claim, Manner, Release, Renew, Verdict};
+use crate::{Role, Store, StoreError};
+
+/// The lease itself lasts 5 s.
+const RENEW_INTERVAL: Duration = Duration::from_secs(1);
+const RETRY_INTERVAL: Duration = Duration::from_millis(250);
+/// Long enough for the lease of a process that has just died to run out.
+const ID_WAIT: Duration = Duration::from_secs(6);
+/// After a store outage the active ServiceCenter is back within this, so a standby leaves the seat to it.
+const FIRST_TURN: Duration = Duration::from_secs(2);
+
+#[derive(Debug, thiserror::Error)]
+pub enum LeaseError {
+    #[error("server_id `{0}` is held by another running node; give each node its own")]
+    IdHeld(String),
+    #[error("server_id `{0}` is also an account or another key in the store; choose a different one")]
+    IdIsAccount(String),
+    #[error("another node has taken the place of server_id `{0}` while this one was out of touch")]
+    Deposed(String),
+    #[error("the store holds data of a later release of Deskwire; upgrade this node")]
+    NewerFormat,
+}
+
+/// Has a connection of its own, so that a backlog of steps cannot cost the node its lease.
+pub struct Lease {
+    store: Store,
+    holder: String,
+    role: Role,
+}
+
+impl Lease {
+    /// Waits for the store, and as a standby for the seat, for as long as it takes.
+    pub async fn acquire(store: &Store, role: Role) -> Result<Self, LeaseError> {
+        let holder = format!("{:016x}", rand::random::<u64>());
+        let lease = Self { store: Store::connect(store.node.clone()), holder, role };
+        let (mut standing_by, mut id_held_since, mut seat_lapsed_since) = (false, None, None::<Instant>);
+        loop {
+            let manner = if store.node.backend.is_exclusive() {
+                Manner::Alone
+            } else if standing_by && seat_lapsed_since.is_none_or(|since| since.elapsed() < FIRST_TURN) {
+                Manner::Patient
+            } else {
+                Manner::Plain
+            };
+            let verdict = lease.claim(manner).await?;
+            let since = |expected, since: Option<Instant>| {
+                (verdict == Some(expected)).then(|| since.unwrap_or_else(Instant::now))
+            };
+            id_held_since = since(Verdict::IdHeld, id_held_since);
+            seat_lapsed_since = since(Verdict::SeatLapsed, seat_lapsed_since);
+            match verdict {
+                Some(Verdict::Granted(_)) => return Ok(lease),
+                Some(Verdict::SeatHeld) if !standing_by => {
+                    tracing::info!("another ServiceCenter is active; standing by");
+                    standing_by = true;
+                }
+                _ if id_held_since.is_some_and(|since| since.elapsed() >= ID_WAIT) => {
+                    return Err(LeaseError::IdHeld(store.server_id().into()));
+                }
+                _ => {}
+            }
+            sleep(RETRY_INTERVAL).await;
+        }
+    }
+
+    /// Renews the lease until it is lost for good.
+    ///
+    /// Whenever the store may have missed or lost something, the node takes a new generation. That drops all its
+    /// sessions from the store, and `rejoined` must put back the true ones.
+    pub async fn keep(&self, mut rejoined: impl FnMut()) -> LeaseError {
+        loop {
+            sleep(RENEW_INTERVAL).await;
+            if matches!(self.store.run(&Renew).await, Ok(true)) && self.store.is_reachable() {
+                continue;
+            }
+            self.store.node.in_doubt.store(true, Ordering::Relaxed);
+            loop {
+                match self.claim(Manner::Plain).await {
+                    Ok(Some(Verdict::Granted(_))) => break,
+                    Ok(_) => sleep(RETRY_INTERVAL).await,
+                    Err(error) => return error,
+                }
+            }
+            tracing::info!("rejoined the store; restoring this node's sessions");
+            rejoined();
+        }
+    }
+
+    /// Frees the id and removes the presence key. If that fails, both expire.
+    pub async fn release(self) -> Result<(), StoreError> {
+        self.store.run(&Release).await
+    }
+
+    /// `None` if the store did not answer.
+    async fn claim(&self, manner: Manner) -> Result<Option<Verdict>, LeaseError> {
+        let node = &self.store.node;
+        let claim = Claim { holder: &self.holder, role: self.role, held: self.store.generation(), manner };
+        match self.store.run(&claim).await.ok() {
+            Some(Verdict::Deposed) => Err(LeaseError::Deposed(node.id.clone())),
+            Some(Verdict::IdIsAccount) => Err(LeaseError::IdIsAccount(node.id.clone())),
+            Some(Verdict::NewerFormat) => Err(LeaseError::NewerFormat),
+            verdict => {
+                if let Some(Verdict::Granted(generation)) = verdict {
+                    node.generation.store(generation, Ordering::Relaxed);
+                    node.in_doubt.store(false, Ordering::Relaxed);
+                }
+                Ok(verdict)
+            }
+        }
+    }
+}

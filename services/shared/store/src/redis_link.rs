@@ -1,0 +1,121 @@
+//! A connection to Redis that replaces itself after any fault.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use redis::aio::MultiplexedConnection;
+use redis::io::tcp::TcpSettings;
+use redis::{AsyncConnectionConfig, Client, ConnectionInfo, RedisResult, Script, ServerErrorKind, Value};
+use tokio::time::{Instant, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::backend::LinkDown;
+use crate::script;
+use crate::step::Args;
+
+/// Leaves a request time to queue, and still get its answer within 5 s.
+const BATCH_TIMEOUT: Duration = Duration::from_secs(3);
+const RECONNECT_DELAY: Duration = Duration::from_secs(1);
+
+/// The script judges memory itself, so that logins and acks go on when Redis is full.
+static SOURCE: LazyLock<String> = LazyLock::new(|| ["#!lua flags=allow-oom\n", script::SOURCE].concat());
+static HASH: LazyLock<String> = LazyLock::new(|| Script::new(&SOURCE).get_hash().to_owned());
+
+#[derive(Clone)]
+pub struct RedisSettings {
+    pub address: ConnectionInfo,
+    pub connect_timeout: Duration,
+}
+
+pub struct RedisLink {
+    settings: RedisSettings,
+    state: State,
+}
+
+enum State {
+    /// A batch waits for the first attempt until `patience` ends, and after that fails at once.
+    Connecting {
+        task: AbortOnDropHandle<MultiplexedConnection>,
+        patience: Instant,
+    },
+    Connected(MultiplexedConnection),
+}
+
+impl RedisLink {
+    pub fn new(settings: RedisSettings) -> Self {
+        Self { state: State::connecting(settings.clone()), settings }
+    }
+
+    pub async fn run(&mut self, header: &Args, steps: &Args) -> Result<Value, LinkDown> {
+        let deadline = Instant::now() + BATCH_TIMEOUT;
+        let cause = match timeout_at(deadline, evaluate(self.connection().await?, header, steps)).await {
+            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => format!("no answer in {BATCH_TIMEOUT:?}"),
+        };
+        tracing::warn!(cause, "lost a connection to Redis");
+        self.state = State::connecting(self.settings.clone());
+        Err(LinkDown)
+    }
+
+    async fn connection(&mut self) -> Result<&mut MultiplexedConnection, LinkDown> {
+        if let State::Connecting { task, patience } = &mut self.state {
+            let connection = timeout_at(*patience, task).await.map_err(|_| LinkDown)?;
+            self.state = State::Connected(connection.map_err(|_| LinkDown)?);
+        }
+        match &mut self.state {
+            State::Connected(connection) => Ok(connection),
+            State::Connecting { .. } => Err(LinkDown),
+        }
+    }
+}
+
+impl State {
+    fn connecting(settings: RedisSettings) -> Self {
+        let task = AbortOnDropHandle::new(tokio::spawn(connect(settings)));
+        Self::Connecting { task, patience: Instant::now() + Duration::from_millis(500) }
+    }
+}
+
+async fn connect(settings: RedisSettings) -> MultiplexedConnection {
+    let mut complaint = String::new();
+    loop {
+        match try_connect(&settings).await {
+            Ok(connection) => return connection,
+            Err(error) if error.to_string() != complaint => {
+                complaint = error.to_string();
+                let address = settings.address.addr();
+                tracing::warn!(%address, %error, "cannot use Redis (7.0 or later); trying again every second");
+            }
+            Err(_) => {}
+        }
+        tokio::time::sleep(RECONNECT_DELAY).await;
+    }
+}
+
+async fn try_connect(settings: &RedisSettings) -> RedisResult<MultiplexedConnection> {
+    let address = settings.address.clone().set_tcp_settings(TcpSettings::default().set_nodelay(true));
+    let config = AsyncConnectionConfig::new()
+        .set_connection_timeout(Some(settings.connect_timeout))
+        .set_response_timeout(Some(BATCH_TIMEOUT));
+    let mut connection = Client::open(address)?.get_multiplexed_async_connection_with_config(&config).await?;
+    // Also fails on a replica, and on a Redis that is still loading its data.
+    redis::cmd("EVAL").arg("#!lua flags=allow-oom\nreturn 1").arg(0).exec_async(&mut connection).await?;
+    Ok(connection)
+}
+
+async fn evaluate(connection: &mut MultiplexedConnection, header: &Args, steps: &Args) -> RedisResult<Value> {
+    let mut command = redis::Cmd::with_capacity(3 + header.count() + steps.count(), 64 + header.size() + steps.size());
+    command.arg("EVALSHA").arg(&*HASH).arg(0);
+    for arg in header.iter().chain(steps.iter()) {
+        command.arg(arg);
+    }
+    match connection.send_packed_command(&command).await? {
+        Value::ServerError(error) if error.kind() == Some(ServerErrorKind::NoScript) => {
+            redis::cmd("SCRIPT").arg("LOAD").arg(&*SOURCE).exec_async(connection).await?;
+            command.query_async(connection).await
+        }
+        Value::ServerError(error) => Err(error.into()),
+        reply => Ok(reply),
+    }
+}

@@ -1,0 +1,154 @@
+//! What a step is: arguments in, a reply out.
+
+use std::str::{FromStr, Split};
+use std::time::Duration;
+
+use bytes::Bytes;
+use deskwire_schemas::v1::Error;
+use deskwire_schemas::{ErrorCode, GoodbyeReason};
+use redis::Value;
+
+/// A typed call to one file of `lua/steps`.
+pub trait Step {
+    type Output: Send + 'static;
+    const NAME: &'static str;
+
+    fn write(&self, args: &mut Args);
+
+    /// `None` if the reply is not what the script promises.
+    fn read(reply: Reply<'_>) -> Option<Self::Output>;
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StoreError {
+    /// The step may or may not have run.
+    #[error("{0}")]
+    Unavailable(&'static str),
+    /// The step did not run, because the node's lease has lapsed.
+    #[error("this node is rejoining the cluster")]
+    Fenced,
+    /// The step did not run, because its session is over.
+    #[error("the session has ended: {}", .0.as_str())]
+    Ended(GoodbyeReason),
+    #[error(transparent)]
+    Refused(Error),
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        let answer = match error {
+            StoreError::Refused(refusal) => refusal,
+            StoreError::Ended(_) => ErrorCode::Kicked.because(error.to_string()),
+            StoreError::Unavailable(_) | StoreError::Fenced => ErrorCode::Unavailable.because(error.to_string()),
+        };
+        if answer.kind() != Some(ErrorCode::Unavailable) {
+            return answer;
+        }
+        // Spread out, so that everyone who was refused does not return together.
+        answer.retry_after(Duration::from_millis(rand::random_range(500..1500)))
+    }
+}
+
+/// A script's arguments, end to end in one buffer.
+#[derive(Default)]
+pub struct Args {
+    data: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Args {
+    pub fn bytes(&mut self, arg: impl AsRef<[u8]>) -> &mut Self {
+        self.data.extend_from_slice(arg.as_ref());
+        self.ends.push(self.data.len());
+        self
+    }
+
+    pub fn number(&mut self, arg: impl itoa::Integer) -> &mut Self {
+        self.bytes(itoa::Buffer::new().format(arg))
+    }
+
+    pub fn flag(&mut self, arg: bool) -> &mut Self {
+        self.bytes(if arg { "1" } else { "0" })
+    }
+
+    pub fn message(&mut self, arg: &impl prost::Message) -> &mut Self {
+        arg.encode(&mut self.data).expect("a Vec grows");
+        self.bytes([])
+    }
+
+    /// Appends the step's name, the count of its arguments as one digit of base 36, and those.
+    pub(crate) fn step<S: Step>(&mut self, step: &S) {
+        self.bytes(S::NAME).bytes("0");
+        let (count_at, before) = (self.data.len() - 1, self.count());
+        step.write(self);
+        let count = char::from_digit((self.count() - before) as u32, 36).expect("a step has few arguments");
+        self.data[count_at] = count as u8;
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.ends.iter().scan(0, |start, &end| Some(&self.data[std::mem::replace(start, end)..end]))
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.data.len()
+    }
+}
+
+/// What follows `ok` in a step's reply.
+pub struct Reply<'a> {
+    pub words: Split<'a, char>,
+    values: std::vec::IntoIter<Value>,
+}
+
+impl Reply<'_> {
+    pub fn next<T: FromStr>(&mut self) -> Option<T> {
+        self.words.next()?.parse().ok()
+    }
+
+    pub fn flag(&mut self) -> Option<bool> {
+        Some(self.words.next()? == "1")
+    }
+
+    pub fn blobs(&mut self) -> impl Iterator<Item = Bytes> {
+        self.values.by_ref().filter_map(into_bytes).map(Bytes::from)
+    }
+}
+
+pub(crate) fn into_bytes(value: Value) -> Option<Vec<u8>> {
+    match value {
+        Value::BulkString(bytes) => Some(bytes),
+        _ => None,
+    }
+}
+
+pub(crate) fn read_reply<S: Step>(value: Value) -> Result<S::Output, StoreError> {
+    let (line, values) = match value {
+        Value::Array(values) => {
+            let mut values = values.into_iter();
+            (values.next(), values)
+        }
+        line => (Some(line), Default::default()),
+    };
+    let line = line.and_then(into_bytes).unwrap_or_default();
+    let line = str::from_utf8(&line).unwrap_or_default();
+    let mut words = line.split(' ');
+    let outcome = match words.next() {
+        Some("ok") => S::read(Reply { words, values }).map(Ok),
+        Some("fenced") => Some(Err(StoreError::Fenced)),
+        Some("ended") if line.ends_with("revoked") => Some(Err(StoreError::Ended(GoodbyeReason::Revoked))),
+        Some("ended") => Some(Err(StoreError::Ended(GoodbyeReason::Kicked))),
+        Some("refused") => words
+            .next()
+            .and_then(ErrorCode::from_name)
+            .map(|code| Err(StoreError::Refused(code.because(words.collect::<Vec<_>>().join(" "))))),
+        _ => None,
+    };
+    outcome.unwrap_or_else(|| {
+        tracing::error!(step = S::NAME, reply = line, "a store step failed");
+        Err(StoreError::Unavailable("the store could not do that; the server's log says why"))
+    })
+}

@@ -1,0 +1,66 @@
+//! The typed side of each file in `lua/steps`.
+
+pub mod account;
+pub mod message;
+pub mod node;
+pub mod session;
+
+use deskwire_schemas::DeviceClass;
+
+use crate::Role;
+use crate::step::{Args, Reply};
+
+/// Random, so that a late notice can never reach a newer session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SessionId(pub u64);
+
+impl SessionId {
+    pub fn random() -> Self {
+        Self(rand::random())
+    }
+
+    pub fn to_hex(self) -> String {
+        format!("{:016x}", self.0)
+    }
+
+    fn from_hex(hex: &str) -> Option<Self> {
+        u64::from_str_radix(hex, 16).ok().map(Self)
+    }
+}
+
+/// What a session shows the store with each step, to prove that it still holds its device class.
+#[derive(Clone, Debug)]
+pub struct Badge {
+    pub uid: Box<str>,
+    pub class: DeviceClass,
+    id_and_login: [u8; 32],
+}
+
+impl Badge {
+    /// Rises with each login of one account and class.
+    pub fn login_number(&self) -> [u8; 16] {
+        std::array::from_fn(|digit| self.id_and_login[16 + digit])
+    }
+
+    fn write<'a>(&self, args: &'a mut Args) -> &'a mut Args {
+        args.bytes(&*self.uid).number(self.class as u8).bytes(self.id_and_login)
+    }
+}
+
+/// Where a live session is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Route {
+    pub session: SessionId,
+    pub role: Role,
+    pub node: String,
+}
+
+/// The rest of a reply, as routes.
+fn read_routes(reply: &mut Reply<'_>) -> Option<Vec<Route>> {
+    let route = |word: &str| {
+        let mut parts = word.splitn(3, ':');
+        let session = SessionId::from_hex(parts.next()?)?;
+        Some(Route { session, role: Role::from_letter(parts.next()?)?, node: parts.next()?.into() })
+    };
+    reply.words.by_ref().map(route).collect()
+}

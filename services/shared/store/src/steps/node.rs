@@ -1,0 +1,131 @@
+//! Steps about a node itself.
+
+use foldhash::HashMap;
+
+use super::SessionId;
+use crate::Role;
+use crate::step::{Args, Reply, Step};
+
+pub(crate) struct Claim<'a> {
+    pub holder: &'a str,
+    pub role: Role,
+    /// The generation that this process had before, or 0.
+    pub held: u64,
+    pub manner: Manner,
+}
+
+pub(crate) enum Manner {
+    Plain,
+    /// Leave a seat that has lapsed to its last holder.
+    Patient,
+    /// No other process can be using the store, so any lease in it is a dead one's.
+    Alone,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Granted(u64),
+    IdHeld,
+    IdIsAccount,
+    SeatHeld,
+    SeatLapsed,
+    Deposed,
+    NewerFormat,
+}
+
+impl Step for Claim<'_> {
+    type Output = Verdict;
+    const NAME: &'static str = "claim";
+
+    fn write(&self, args: &mut Args) {
+        args.bytes(self.holder).bytes(self.role.letter()).number(self.held).bytes(match self.manner {
+            Manner::Plain => "plain",
+            Manner::Patient => "patient",
+            Manner::Alone => "alone",
+        });
+    }
+
+    fn read(mut reply: Reply<'_>) -> Option<Verdict> {
+        Some(match reply.words.next()? {
+            "granted" => Verdict::Granted(reply.next()?),
+            "id-held" => Verdict::IdHeld,
+            "id-is-account" => Verdict::IdIsAccount,
+            "seat-held" => Verdict::SeatHeld,
+            "seat-lapsed" => Verdict::SeatLapsed,
+            "deposed" => Verdict::Deposed,
+            "newer-format" => Verdict::NewerFormat,
+            _ => return None,
+        })
+    }
+}
+
+/// Gives whether the presence key is whole.
+pub(crate) struct Renew;
+
+impl Step for Renew {
+    type Output = bool;
+    const NAME: &'static str = "renew";
+
+    fn write(&self, _: &mut Args) {}
+
+    fn read(mut reply: Reply<'_>) -> Option<bool> {
+        reply.flag()
+    }
+}
+
+pub(crate) struct Release;
+
+impl Step for Release {
+    type Output = ();
+    const NAME: &'static str = "release";
+
+    fn write(&self, _: &mut Args) {}
+
+    fn read(_: Reply<'_>) -> Option<()> {
+        Some(())
+    }
+}
+
+/// Does nothing. Its reply shows that the steps before it are done.
+pub(crate) struct Ping;
+
+impl Step for Ping {
+    type Output = ();
+    const NAME: &'static str = "ping";
+
+    fn write(&self, _: &mut Args) {}
+
+    fn read(_: Reply<'_>) -> Option<()> {
+        Some(())
+    }
+}
+
+/// Takes the notes that steps have left for this node's sessions.
+pub struct TakeNotes;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Note {
+    /// The session should have been sent the message of this number.
+    pub newest: u64,
+    /// The session may have been ended.
+    pub check: bool,
+}
+
+impl Step for TakeNotes {
+    type Output = HashMap<SessionId, Note>;
+    const NAME: &'static str = "take_notes";
+
+    fn write(&self, _: &mut Args) {}
+
+    fn read(mut reply: Reply<'_>) -> Option<Self::Output> {
+        let mut notes = Self::Output::default();
+        for blob in reply.blobs() {
+            for pair in blob.chunks_exact(32) {
+                let (id, seq) = str::from_utf8(pair).ok()?.split_at_checked(16)?;
+                let (note, seq) = (notes.entry(SessionId::from_hex(id)?).or_default(), seq.parse().ok()?);
+                *note = Note { newest: note.newest.max(seq), check: note.check || seq == 0 };
+            }
+        }
+        Some(notes)
+    }
+}
