@@ -1,0 +1,96 @@
+//! Takes news to sessions: straight to those of this node, and in parcels to those of others.
+
+use deskwire_schemas::cluster::notice::News;
+use deskwire_schemas::cluster::{Notice, Notices};
+use deskwire_schemas::v1::server_frame::Body;
+use deskwire_store::Role;
+use deskwire_store::steps::{Route, SessionId};
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use prost::Message;
+use tokio::sync::Notify;
+
+use crate::Gateway;
+use crate::inbox::Event;
+
+/// With the largest notice on top, a parcel stays well within the 1 MiB of a NATS message.
+const PARCEL_BYTES: usize = 256 * 1024;
+/// While the bus is this far behind, new notices are dropped. The store heals all of them but signals.
+const WAITING_BYTES: usize = 16 * 1024 * 1024;
+
+/// Notices for the sessions of one other node.
+pub struct Parcel {
+    pub role: Role,
+    pub node: String,
+    pub notices: Notices,
+    bytes: usize,
+}
+
+#[derive(Default)]
+pub struct Courier {
+    waiting: Mutex<Waiting>,
+    ready: Notify,
+}
+
+#[derive(Default)]
+struct Waiting {
+    parcels: Vec<Parcel>,
+    /// Each node's latest parcel.
+    latest: HashMap<String, usize>,
+    bytes: usize,
+}
+
+impl Gateway {
+    /// Waits for news for other nodes, and takes all of it. The center publishes it, in this order.
+    pub async fn next_parcels(&self) -> Vec<Parcel> {
+        self.courier.ready.notified().await;
+        std::mem::take(&mut *self.courier.waiting.lock()).parcels
+    }
+
+    /// Hands another node's parcel to the sessions here.
+    pub fn receive(&self, Notices { notices }: Notices) {
+        for Notice { session, news } in notices {
+            if let Some(news) = news {
+                self.hand_over(SessionId(session), news);
+            }
+        }
+    }
+
+    pub(crate) fn notify(&self, routes: impl IntoIterator<Item = Route>, news: &News) {
+        for route in routes {
+            if route.node == self.store.server_id() {
+                self.hand_over(route.session, news.clone());
+            } else {
+                self.courier.add(route, news.clone());
+            }
+        }
+    }
+
+    fn hand_over(&self, session: SessionId, news: News) {
+        self.sessions.with(session, |inbox| match news {
+            News::Mail(mail) => inbox.offer(Event::Mail(mail)),
+            News::Signal(signal) => inbox.offer(Event::Tell(Body::Signal(signal).into())),
+            News::OtherLogin(login) => inbox.offer(Event::Tell(Body::OtherLogin(login).into())),
+            News::Check(_) => inbox.offer(Event::Check(None)),
+        });
+    }
+}
+
+impl Courier {
+    fn add(&self, Route { session, role, node }: Route, news: News) {
+        let notice = Notice { session: session.0, news: Some(news) };
+        let size = notice.encoded_len();
+        let Waiting { parcels, latest, bytes } = &mut *self.waiting.lock();
+        if *bytes >= WAITING_BYTES {
+            return;
+        }
+        *bytes += size;
+        if let Some(parcel) = latest.get(&node).map(|&at| &mut parcels[at]).filter(|p| p.bytes < PARCEL_BYTES) {
+            parcel.bytes += size;
+            return parcel.notices.notices.push(notice);
+        }
+        latest.insert(node.clone(), parcels.len());
+        parcels.push(Parcel { role, node, notices: Notices { notices: vec![notice] }, bytes: size });
+        self.ready.notify_one();
+    }
+}

@@ -1,0 +1,72 @@
+//! What both a client's request and a backend's HTTP call can ask for.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use deskwire_schemas::cluster::Mail;
+use deskwire_schemas::cluster::notice::News;
+use deskwire_schemas::v1::{self, Message, Presence, PresenceEntry, Receipt};
+use deskwire_store::StoreError;
+use deskwire_store::steps::account::QueryPresence;
+use deskwire_store::steps::message::{Accept, Accepted, Sender};
+use prost::Message as _;
+use ulid::Ulid;
+
+use crate::Gateway;
+
+impl Gateway {
+    /// Stores a checked message, sets it on its way to the recipient's devices, and then gives the receipt.
+    pub fn send(
+        self: &Arc<Self>,
+        from: Sender<'_>,
+        v1::Send { to, client_id, text, content_type, data }: v1::Send,
+        done: impl FnOnce(Result<Receipt, StoreError>) + Send + 'static,
+    ) {
+        let id = Ulid::generate();
+        let (message_id, sent_at) = (id.to_string(), id.timestamp_ms());
+        let message = Message {
+            message_id,
+            from: from.uid().into(),
+            to,
+            client_id,
+            text,
+            content_type,
+            data,
+            sent_at,
+            ..Default::default()
+        };
+        let body = Bytes::from(message.encode_to_vec());
+        let Message { message_id, to, client_id, .. } = &message;
+        let step = Accept { from, to, client_id, message_id, body: &body };
+        let receipt = Receipt { message_id: message_id.clone(), client_id: client_id.clone(), sent_at };
+        let (gateway, body) = (self.clone(), body.clone());
+        self.store.submit(&step, move |accepted| {
+            done(accepted.map(|accepted| match accepted {
+                Accepted::New { seq, previous, routes } => {
+                    gateway.notify(routes, &News::Mail(Mail { seq, previous, body }));
+                    receipt
+                }
+                Accepted::Repeat(id) => Receipt { message_id: id.to_string(), sent_at: id.timestamp_ms(), ..receipt },
+            }));
+        });
+    }
+
+    /// Looks up checked uids. A client sees invisible accounts as offline; a backend sees the truth.
+    pub fn query_presence(
+        &self,
+        uids: Vec<String>,
+        by_client: bool,
+        done: impl FnOnce(Result<Presence, StoreError>) + Send + 'static,
+    ) {
+        self.store.submit(&QueryPresence { uids: &uids.join(" "), by_client }, move |found| {
+            done(found.map(|found| {
+                let entries = uids.into_iter().zip(found).map(|(uid, (status, pushable))| PresenceEntry {
+                    uid,
+                    status: if by_client { status.public() } else { status }.into(),
+                    pushable,
+                });
+                Presence { entries: entries.collect() }
+            }));
+        });
+    }
+}

@@ -1,0 +1,159 @@
+//! On a WebSocket a binary message is the protobuf, and a text message its ProtoJSON.
+
+use std::io;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use deskwire_schemas::limits;
+use deskwire_schemas::v1::ServerFrame;
+use futures_util::{FutureExt, SinkExt, StreamExt};
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::error::ProtocolError;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
+use tokio_tungstenite::tungstenite::{Error, Message};
+
+use super::{Incoming, ReadError, Socket, decode_protobuf, too_large, unreadable};
+
+/// The library keeps this much for every connection, and clears it at each attempt to read. `Socket` does the real
+/// buffering, so a small one costs no system calls.
+const READ_BUFFER: usize = 512;
+/// A message larger than this has made the library's buffers grow, and it never shrinks them.
+const LARGE_MESSAGE: usize = 1024;
+/// Headers and pings that may come with a frame, before it is whole.
+const FRAMING_ALLOWANCE: usize = 1024;
+
+pub struct WebSocket {
+    /// `None` only in the middle of `shed_buffers`.
+    stream: Option<Box<WebSocketStream<Socket>>>,
+    /// Set by the first frame.
+    json: Option<bool>,
+    /// The size on the wire of the messages read so far, as `Socket::consumed` counts.
+    accounted: u32,
+    has_grown: bool,
+}
+
+impl WebSocket {
+    pub fn new(socket: Socket) -> Self {
+        Self { stream: Some(wrap(socket)), json: None, accounted: 0, has_grown: false }
+    }
+
+    /// JSON until the client has shown its form, since a person at a console is the likeliest to need that error.
+    pub fn speaks_json(&self) -> bool {
+        self.json.unwrap_or(true)
+    }
+
+    pub fn socket(&self) -> &Socket {
+        self.stream.as_ref().expect("always put back").get_ref()
+    }
+
+    fn stream(&mut self) -> &mut WebSocketStream<Socket> {
+        self.stream.as_mut().expect("always put back")
+    }
+
+    pub fn poll_frame(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Result<Incoming, ReadError>> {
+        let message = match self.stream().poll_next_unpin(cx) {
+            Poll::Ready(Some(Ok(message))) => message,
+            Poll::Ready(Some(Err(error))) => return Poll::Ready(Err(read_error(error, limit))),
+            Poll::Ready(None) => return Poll::Ready(Err(ReadError::Closed)),
+            // The library's own limit cannot be changed on an open stream, and the login's is lower.
+            Poll::Pending if self.json.is_none() && self.unaccounted() > limit + FRAMING_ALLOWANCE => {
+                return Poll::Ready(Err(too_large(limit)));
+            }
+            Poll::Pending => return Poll::Pending,
+        };
+        let size = message.len();
+        self.accounted = self.accounted.wrapping_add(size_on_wire(size));
+        self.has_grown |= size > LARGE_MESSAGE;
+        if message.is_text() || message.is_binary() {
+            self.json.get_or_insert(message.is_text());
+        }
+        Poll::Ready(match message {
+            Message::Close(_) => Err(ReadError::Closed),
+            _ if size > limit => Err(too_large(limit)),
+            Message::Binary(payload) => decode_protobuf(payload),
+            Message::Text(text) => serde_json::from_str(&text).map(|frame| Some((frame, size))).map_err(unreadable),
+            _ => Ok(None),
+        })
+    }
+
+    pub fn queue_json(&mut self, frame: &ServerFrame) {
+        self.queue(Message::text(serde_json::to_string(frame).expect("our own frames hold only known enum values")));
+    }
+
+    pub fn queue_binary(&mut self, length: usize, encode: impl FnOnce(&mut Vec<u8>)) {
+        let mut payload = Vec::with_capacity(length);
+        encode(&mut payload);
+        self.queue(Message::binary(payload));
+    }
+
+    pub fn queue_ping(&mut self) {
+        self.queue(Message::Ping(Bytes::new()));
+    }
+
+    /// Goes straight into the socket's buffer. It fails only once the client has closed, which reading reports.
+    fn queue(&mut self, message: Message) {
+        self.has_grown |= message.len() > LARGE_MESSAGE;
+        let _ = self.stream().start_send_unpin(message);
+    }
+
+    pub fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        if self.has_grown && self.unaccounted() == 0 {
+            self.shed_buffers(cx);
+        }
+        // Through the library, which holds back its pongs until now.
+        self.stream().poll_flush_unpin(cx).map_err(io::Error::other)
+    }
+
+    pub fn into_closing(mut self) -> Socket {
+        self.queue(Message::Close(Some(CloseFrame { code: CloseCode::Normal, reason: "".into() })));
+        let _ = self.stream().flush().now_or_never();
+        self.stream.expect("always put back").into_inner()
+    }
+
+    /// Bytes that the library has read and not yet given back as a message.
+    fn unaccounted(&self) -> usize {
+        self.socket().consumed.wrapping_sub(self.accounted) as usize
+    }
+
+    /// Starts the library afresh, which loses nothing while it holds no part of a message.
+    fn shed_buffers(&mut self, cx: &mut Context<'_>) {
+        if self.stream().poll_flush_unpin(cx).is_ready() {
+            self.stream = self.stream.take().map(|stream| wrap(stream.into_inner()));
+            self.has_grown = false;
+            // The old stream was the one that had asked to be told of input.
+            cx.waker().wake_by_ref();
+        }
+    }
+}
+
+fn wrap(socket: Socket) -> Box<WebSocketStream<Socket>> {
+    let config = WebSocketConfig::default()
+        .read_buffer_size(READ_BUFFER)
+        .write_buffer_size(0)
+        .max_frame_size(Some(limits::FRAME))
+        .max_message_size(Some(limits::FRAME));
+    Box::new(
+        WebSocketStream::from_raw_socket(socket, Role::Server, Some(config)).now_or_never().expect("it does no I/O"),
+    )
+}
+
+/// The least that a client's message of this size takes. One sent in fragments takes more, and from then on its
+/// connection merely keeps its buffers.
+fn size_on_wire(payload: usize) -> u32 {
+    let header = match payload {
+        0..126 => 6,
+        126..65_536 => 8,
+        _ => 14,
+    };
+    (header + payload) as u32
+}
+
+fn read_error(error: Error, limit: usize) -> ReadError {
+    match error {
+        Error::Capacity(_) => too_large(limit),
+        Error::Protocol(ProtocolError::ResetWithoutClosingHandshake) => ReadError::Closed,
+        Error::Protocol(_) | Error::Utf8(_) => unreadable(error),
+        _ => ReadError::Closed,
+    }
+}
