@@ -1,0 +1,12 @@
+//! One flat JSON file with comments, which `DESKWIRE_<KEY>` variables override.
+
+#[macro_use]
+mod declare;
+mod keys;
+mod load;
+mod resolve;
+mod values;
+
+pub use keys::Settings;
+pub use load::{Loaded, load};
+pub use values::{ApiKey, LogLevel, Mode};
