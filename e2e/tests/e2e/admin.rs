@@ -48,6 +48,21 @@ async fn readiness_follows_redis_and_nats_while_health_and_clients_stay() {
 }
 
 #[tokio::test]
+async fn a_node_that_reports_ready_after_a_redis_restart_serves_the_first_login() {
+    let mut infra = Infra::start().await;
+    let sc = infra.node(Role::ServiceCenter, "sc", json!({})).started().await;
+    // Several times, because a node's connections to Redis can come back in any order.
+    for _ in 0..4 {
+        infra.redis_server.terminate().await;
+        readiness_becomes(503, &[&sc]).await;
+        infra.redis_server.spawn();
+        infra.ready().await;
+        readiness_becomes(200, &[&sc]).await;
+        sc.login("alice").await;
+    }
+}
+
+#[tokio::test]
 async fn nodes_started_before_redis_and_nats_wait_for_them() {
     let mut cluster = Cluster::on(Infra::start().await, json!({}));
     cluster.infra.redis_server.kill();

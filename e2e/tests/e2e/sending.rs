@@ -70,6 +70,27 @@ async fn the_last_thousand_sends_of_a_pair_can_be_repeated(desk: Desk) {
 }
 
 #[tokio::test]
+async fn what_a_send_leaves_in_redis_is_under_our_prefix_and_lasts_a_day() {
+    let cluster = Cluster::start().await;
+    let (mut alice, _user) = (cluster.sc.login("alice").await, cluster.uc1.login("C1").await);
+    alice.submit(with_client_id("C1", "remembered")).await.unwrap();
+
+    let mut redis = cluster.infra.redis().await;
+    let (ours, mut public): (Vec<_>, _) =
+        redis.keys("*").await.unwrap().into_iter().partition(|key| key.starts_with("deskwire:"));
+    public.sort();
+    assert_eq!(public, ["C1", "alice", "off:C1", "sc", "uc1"]);
+
+    // The memory of client ids is the only thing of ours that expires.
+    let mut lifetimes = Vec::new();
+    for key in ours {
+        lifetimes.push(redis.ttl(key).await.unwrap().raw());
+    }
+    let shortest = lifetimes.into_iter().filter(|&seconds| seconds >= 0).min().expect("a key that expires");
+    assert!(shortest >= 24 * 3600 - 60, "{shortest} s");
+}
+
+#[tokio::test]
 async fn a_send_whose_outcome_is_unknown_can_be_repeated_and_arrives_once() {
     let mut cluster = Cluster::start().await;
     let (mut alice, mut user) = (cluster.sc.login("alice").await, cluster.uc1.login("C1").await);

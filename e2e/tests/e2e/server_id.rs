@@ -79,3 +79,16 @@ async fn a_node_whose_id_is_the_uid_of_an_account_refuses_to_start() {
         assert_eq!(redis.ttl(uid).await.unwrap().raw(), -1, "the account was given an expiry");
     }
 }
+
+#[tokio::test]
+async fn an_account_written_under_the_id_of_a_running_node_survives_its_clean_exit() {
+    let infra = Infra::start().await;
+    let mut sc = infra.node(Role::ServiceCenter, "sc", json!({})).started().await;
+    let _alice = sc.login("alice").await;
+    let mut redis = infra.redis().await;
+    redis.hset("sc", "token", "precious").await.unwrap();
+
+    assert!(sc.terminate().await.success());
+    assert_eq!(hash(&infra, "sc").await, fields(&[("token", "precious")]));
+    assert_eq!(redis.ttl("sc").await.unwrap().raw(), -1, "the account was left to expire");
+}
