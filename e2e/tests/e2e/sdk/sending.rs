@@ -78,7 +78,7 @@ async fn sends_wait_out_a_store_that_is_down() {
     eventually("the first send is repeated", async || tap.sends().len() > 1).await;
     cluster.infra.redis_server.spawn();
     cluster.infra.ready().await;
-    cluster.uc1.ready().await;
+    eventually("the UserCenter serves logins", async || cluster.uc1.login("C2").attempt().await.is_ok()).await;
 
     expect_numbers(&mut cluster.uc1.login("C1").await, receipts).await;
 }
