@@ -20,12 +20,13 @@ pub enum Action {
 }
 
 pub struct PeerTable {
+    router_id: String,
     detector: Detector<String>,
 }
 
 impl PeerTable {
-    pub fn new(now: Instant) -> Self {
-        Self { detector: Detector::new(Timing::default(), now) }
+    pub fn new(router_id: String, now: Instant) -> Self {
+        Self { router_id, detector: Detector::new(Timing::default(), now) }
     }
 
     pub fn handle(&mut self, ToRouter { from, request }: ToRouter, now: Instant) -> Vec<Action> {
@@ -59,7 +60,7 @@ impl PeerTable {
         };
         let mut peers: Vec<_> = self.detector.sources().map(peer).collect();
         peers.sort_by(|a, b| a.server_id.cmp(&b.server_id));
-        Action::Announce(Peers { peers })
+        Action::Announce(Peers { peers, router: self.router_id.clone() })
     }
 
     fn knows(&self, server_id: &str) -> bool {

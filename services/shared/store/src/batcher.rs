@@ -11,6 +11,7 @@ use redis::Value;
 use tokio::sync::{Notify, oneshot};
 
 use crate::backend::{Backend, Link, LinkDown};
+use crate::rules::Rules;
 use crate::step::{Args, Step, StoreError, into_bytes, read_reply};
 use crate::steps::node::Ping;
 
@@ -28,16 +29,6 @@ const MEASURE_INTERVAL: Duration = Duration::from_millis(500);
 const MEASURE_BYTES: usize = 256 * 1024;
 
 const OVERLOADED: StoreError = StoreError::Unavailable("the store is overloaded");
-const UNREACHABLE: StoreError = StoreError::Unavailable("the store cannot be reached");
-
-/// The settings that steps obey.
-#[derive(Clone, Debug)]
-pub struct Rules {
-    /// Users may message, signal and query each other.
-    pub users_may_talk: bool,
-    pub mailbox_limit: u32,
-    pub mailbox_bytes: u64,
-}
 
 /// One node's way into the store. Clones share the queue, and so the order.
 #[derive(Clone)]
@@ -150,7 +141,7 @@ pub type Answer<T> = Box<dyn FnOnce(Result<T, StoreError>) + Send>;
 pub fn answer<T: Send + 'static>(call: impl FnOnce(Answer<T>)) -> BoxFuture<'static, Result<T, StoreError>> {
     let (sender, receiver) = oneshot::channel();
     call(Box::new(|result| drop(sender.send(result))));
-    Box::pin(async { receiver.await.unwrap_or(Err(UNREACHABLE)) })
+    Box::pin(async { receiver.await.unwrap_or(Err(StoreError::Unreachable)) })
 }
 
 impl Queue {
@@ -202,10 +193,10 @@ impl Runner {
         let Node { id, rules, generation, in_doubt, .. } = &*self.node;
         let mut header = Args::default();
         header.bytes(id).number(generation.load(Ordering::Relaxed)).bytes(self.memory.before(&steps));
-        header.flag(rules.users_may_talk).number(rules.mailbox_limit).number(rules.mailbox_bytes);
+        rules.write(&mut header);
         let replies = self.link.run(header, steps).await.map_err(|LinkDown| {
             in_doubt.store(true, Ordering::Relaxed);
-            UNREACHABLE
+            StoreError::Unreachable
         });
         let mut replies = replies?.into_iter();
         self.memory.set(replies.next().and_then(into_bytes).is_some_and(|state| state == b"full"));

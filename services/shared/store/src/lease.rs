@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use crate::steps::node::{Claim, Manner, Release, Renew, Verdict};
+use crate::steps::node::{Claim, Manner, Ping, Release, Renew, Verdict};
 use crate::{Role, Store, StoreError};
 
 /// The lease itself lasts 5 s.
@@ -13,8 +13,8 @@ const RENEW_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
 /// Long enough for the lease of a process that has just died to run out.
 const ID_WAIT: Duration = Duration::from_secs(6);
-/// After a store outage the active ServiceCenter is back within this, so a standby leaves the seat to it.
-const FIRST_TURN: Duration = Duration::from_secs(2);
+/// After a store outage the active ServiceCenter is back within this, so until then a standby leaves the seat to it.
+const FIRST_TURN: Duration = Duration::from_secs(4);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LeaseError {
@@ -31,6 +31,8 @@ pub enum LeaseError {
 /// Has a connection of its own, so that a backlog of steps cannot cost the node its lease.
 pub struct Lease {
     store: Store,
+    /// The connection that all other steps use.
+    steps: Store,
     holder: String,
     role: Role,
 }
@@ -39,29 +41,30 @@ impl Lease {
     /// Waits for the store, and as a standby for the seat, for as long as it takes.
     pub async fn acquire(store: &Store, role: Role) -> Result<Self, LeaseError> {
         let holder = format!("{:016x}", rand::random::<u64>());
-        let lease = Self { store: Store::connect(store.node.clone()), holder, role };
-        let (mut standing_by, mut id_held_since, mut seat_lapsed_since) = (false, None, None::<Instant>);
+        let lease = Self { store: Store::connect(store.node.clone()), steps: store.clone(), holder, role };
+        let (mut standing_by, mut id_held_since, mut verdict) = (false, None, None);
+        let mut first_turn_ends = Instant::now();
         loop {
-            let manner = if store.node.backend.is_exclusive() {
-                Manner::Alone
-            } else if standing_by && seat_lapsed_since.is_none_or(|since| since.elapsed() < FIRST_TURN) {
-                Manner::Patient
-            } else {
-                Manner::Plain
+            let asked = Instant::now();
+            // A standby looks before it takes, because a claim that an outage held up would run ahead of a renewal.
+            let may_take = !standing_by || verdict == Some(Verdict::SeatLapsed) && asked >= first_turn_ends;
+            let manner = match store.node.backend.is_exclusive() {
+                true => Manner::Alone,
+                false if may_take => Manner::Plain,
+                false => Manner::Patient,
             };
-            let verdict = lease.claim(manner).await?;
-            let since = |expected, since: Option<Instant>| {
-                (verdict == Some(expected)).then(|| since.unwrap_or_else(Instant::now))
-            };
-            id_held_since = since(Verdict::IdHeld, id_held_since);
-            seat_lapsed_since = since(Verdict::SeatLapsed, seat_lapsed_since);
+            verdict = lease.claim(manner).await?;
+            if verdict.is_none() || asked.elapsed() > RENEW_INTERVAL {
+                first_turn_ends = Instant::now() + FIRST_TURN;
+            }
+            id_held_since = (verdict == Some(Verdict::IdHeld)).then(|| id_held_since.unwrap_or(asked));
             match verdict {
                 Some(Verdict::Granted(_)) => return Ok(lease),
                 Some(Verdict::SeatHeld) if !standing_by => {
                     tracing::info!("another ServiceCenter is active; standing by");
                     standing_by = true;
                 }
-                _ if id_held_since.is_some_and(|since| since.elapsed() >= ID_WAIT) => {
+                _ if id_held_since.is_some_and(|since: Instant| since.elapsed() >= ID_WAIT) => {
                     return Err(LeaseError::IdHeld(store.server_id().into()));
                 }
                 _ => {}
@@ -100,6 +103,10 @@ impl Lease {
 
     /// `None` if the store did not answer.
     async fn claim(&self, manner: Manner) -> Result<Option<Verdict>, LeaseError> {
+        // A node must not count as joined while only its lease can get through.
+        if let Err(StoreError::Unreachable) = self.steps.run(&Ping).await {
+            return Ok(None);
+        }
         let node = &self.store.node;
         let claim = Claim { holder: &self.holder, role: self.role, held: self.store.generation(), manner };
         match self.store.run(&claim).await.ok() {

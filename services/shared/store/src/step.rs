@@ -10,18 +10,35 @@ use redis::Value;
 
 /// A typed call to one file of `lua/steps`.
 pub trait Step {
-    type Output: Send + 'static;
+    type Output: FromReply;
     const NAME: &'static str;
 
     fn write(&self, args: &mut Args);
+}
 
+pub trait FromReply: Sized + Send + 'static {
     /// `None` if the reply is not what the script promises.
-    fn read(reply: Reply<'_>) -> Option<Self::Output>;
+    fn read(reply: &mut Reply<'_>) -> Option<Self>;
+}
+
+impl FromReply for () {
+    fn read(_: &mut Reply<'_>) -> Option<()> {
+        Some(())
+    }
+}
+
+impl FromReply for bool {
+    fn read(reply: &mut Reply<'_>) -> Option<bool> {
+        Some(reply.words.next()? == "1")
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     /// The step may or may not have run.
+    #[error("the store cannot be reached")]
+    Unreachable,
+    /// Any other reason to try again later.
     #[error("{0}")]
     Unavailable(&'static str),
     /// The step did not run, because the node's lease has lapsed.
@@ -34,12 +51,21 @@ pub enum StoreError {
     Refused(Error),
 }
 
+impl StoreError {
+    pub fn code(&self) -> ErrorCode {
+        match self {
+            Self::Refused(refusal) => refusal.kind().unwrap_or(ErrorCode::Unavailable),
+            Self::Ended(_) => ErrorCode::Kicked,
+            Self::Unreachable | Self::Unavailable(_) | Self::Fenced => ErrorCode::Unavailable,
+        }
+    }
+}
+
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         let answer = match error {
             StoreError::Refused(refusal) => refusal,
-            StoreError::Ended(_) => ErrorCode::Kicked.because(error.to_string()),
-            StoreError::Unavailable(_) | StoreError::Fenced => ErrorCode::Unavailable.because(error.to_string()),
+            error => error.code().because(error.to_string()),
         };
         if answer.kind() != Some(ErrorCode::Unavailable) {
             return answer;
@@ -71,8 +97,11 @@ impl Args {
         self.bytes(if arg { "1" } else { "0" })
     }
 
-    pub fn message(&mut self, arg: &impl prost::Message) -> &mut Self {
-        arg.encode(&mut self.data).expect("a Vec grows");
+    /// Empty for `None`.
+    pub fn message(&mut self, arg: Option<&impl prost::Message>) -> &mut Self {
+        if let Some(arg) = arg {
+            arg.encode_raw(&mut self.data);
+        }
         self.bytes([])
     }
 
@@ -109,10 +138,6 @@ impl Reply<'_> {
         self.words.next()?.parse().ok()
     }
 
-    pub fn flag(&mut self) -> Option<bool> {
-        Some(self.words.next()? == "1")
-    }
-
     pub fn blobs(&mut self) -> impl Iterator<Item = Bytes> {
         self.values.by_ref().filter_map(into_bytes).map(Bytes::from)
     }
@@ -137,7 +162,7 @@ pub(crate) fn read_reply<S: Step>(value: Value) -> Result<S::Output, StoreError>
     let line = str::from_utf8(&line).unwrap_or_default();
     let mut words = line.split(' ');
     let outcome = match words.next() {
-        Some("ok") => S::read(Reply { words, values }).map(Ok),
+        Some("ok") => S::Output::read(&mut Reply { words, values }).map(Ok),
         Some("fenced") => Some(Err(StoreError::Fenced)),
         Some("ended") if line.ends_with("revoked") => Some(Err(StoreError::Ended(GoodbyeReason::Revoked))),
         Some("ended") => Some(Err(StoreError::Ended(GoodbyeReason::Kicked))),

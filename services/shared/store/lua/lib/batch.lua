@@ -13,10 +13,17 @@ local batch = {
   users_may_talk = ARGV[4] == '1',
   mailbox_limit = tonumber(ARGV[5]),
   mailbox_bytes = tonumber(ARGV[6]),
+  -- Which devices are pushed to: 'none', 'absent' or 'all'.
+  push = ARGV[7],
+  announces_engineers = ARGV[8] == '1',
+  msg_record = ARGV[9] == '1',
 }
-local FIRST_STEP = 7
+local FIRST_STEP = 10
 
 local CLASSES = { '0', '1', '2' }
+
+-- A hash of single facts about the store, such as the version of its format.
+local META = 'deskwire:meta'
 
 local steps = {}
 

@@ -34,6 +34,12 @@ function logins.parse_device(record)
   end
 end
 
+-- Most records have no push id, which shows without parsing them.
+function logins.has_push_id(record)
+  local device = record and not record:find('"push_id":""', 1, true) and logins.parse_device(record)
+  return device and device.push_id ~= ''
+end
+
 function logins.device(uid, class)
   return logins.parse_device(logins.read(uid, 'device:' .. class)[1])
 end

@@ -75,6 +75,17 @@ function mailbox.remove_through(account, seq)
   accounts.touch(account)
 end
 
+-- Removes one message, wherever it stands.
+function mailbox.remove(account, seq)
+  local key = 'off:' .. account.uid
+  local entry = call('LINDEX', key, decimal(count_through(key, seq - 1)))
+  if entry and number_of(entry) == seq then
+    call('LREM', key, '1', entry)
+    account.count, account.bytes = math.max(account.count - 1, 0), math.max(account.bytes - #entry + 16, 0)
+    accounts.touch(account)
+  end
+end
+
 -- A reply that carries the next entries numbered above `cursor`: "ok <newest> <acked> <more: 0 or 1><suffix>".
 function mailbox.page(account, cursor, budget, suffix)
   local key, reply, bytes, more = 'off:' .. account.uid, { '' }, 0, '0'

@@ -38,5 +38,11 @@ function steps.accept(from, class, badge, to, client_id, message_id, body)
   for i = 1, #live do
     notes.add(live[i], seq)
   end
+  if batch.push ~= 'none' then
+    pushes.add(from, recipient, seq, message_id, body)
+  end
+  if batch.msg_record then
+    msg_record.add('forward', message_id, from, to, live[1] and 'to' .. live.routes:gsub('%x+:%a:', '') or 'mailbox only')
+  end
   return 'ok new ' .. seq .. ' ' .. previous .. live.routes
 end

@@ -18,7 +18,7 @@ local function forget_old_nodes()
 end
 
 function steps.claim(holder, role, held, manner)
-  local stored_format = tonumber(call('HGET', 'deskwire:meta', 'format') or FORMAT)
+  local stored_format = tonumber(call('HGET', META, 'format') or FORMAT)
   if stored_format > FORMAT then
     return 'ok newer-format'
   end
@@ -44,7 +44,11 @@ function steps.claim(holder, role, held, manner)
     forget_old_nodes()
   end
   local generation = decimal(stamp(newest))
-  call('HSET', 'deskwire:meta', 'format', decimal(FORMAT))
+  call('HSET', META, 'format', decimal(FORMAT))
+  local seat = role == 'e' and leases.read(leases.SEAT)
+  if seat and seat.expires > 0 then
+    call('HSET', META, 'seat-last-seen', decimal(seat.expires - leases.DURATION_MS))
+  end
   presence.wipe()
   leases.write(generation, now_ms + leases.DURATION_MS, role, holder)
   return 'ok granted ' .. generation

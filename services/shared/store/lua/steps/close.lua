@@ -1,6 +1,6 @@
 -- Ends a session, unless a later one has its class. It may be repeated.
 
-function steps.close(uid, class, badge, acked, logout)
+function steps.close(uid, class, badge, acked, logout, log_record)
   local account = accounts.read(uid)
   if sessions.holds(account, class, badge) or not sessions.why_ended(account, class, badge) then
     mailbox.remove_through(account, tonumber(acked))
@@ -9,5 +9,7 @@ function steps.close(uid, class, badge, acked, logout)
       logins.set_push_id(uid, class, '')
     end
   end
+  engineers.log(log_record)
+  engineers.announce(account)
   return 'ok'
 end

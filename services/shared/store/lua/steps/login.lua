@@ -10,7 +10,7 @@ local function token_works(uid, class, token, stored)
   return expiring ~= token or tonumber(expires) > now_ms
 end
 
-function steps.login(uid, class, id, token, status, instance, resume, record, push_id)
+function steps.login(uid, class, id, token, status, instance, resume, record, push_id, log_record)
   local stored = logins.read(uid, 'token:' .. class, 'token', 'device:' .. class)
   if not token_works(uid, class, token, stored[1] or stored[2]) then
     return refuse('unauthorized', 'wrong uid or token')
@@ -30,6 +30,8 @@ function steps.login(uid, class, id, token, status, instance, resume, record, pu
     sessions.evict(account, class, 'kicked')
   end
   sessions.seat(account, class, id .. since, status, instance)
+  engineers.log(log_record)
+  engineers.announce(account)
 
   local old_push_id = (logins.parse_device(stored[3]) or {}).push_id or ''
   if resume == '1' and push_id == '' and old_push_id ~= '' then

@@ -2,13 +2,8 @@
 
 local function is_pushable(uid)
   -- Not `logins.read`: a presence key holds no device record, so its second lookup can be saved.
-  for _, record in ipairs(redis.pcall('HMGET', uid, 'device:1', 'device:2')) do
-    local device = record and logins.parse_device(record)
-    if device and device.push_id ~= '' then
-      return true
-    end
-  end
-  return false
+  local records = redis.pcall('HMGET', uid, 'device:1', 'device:2')
+  return logins.has_push_id(records[1]) or logins.has_push_id(records[2])
 end
 
 function steps.query_presence(by_client, uids)

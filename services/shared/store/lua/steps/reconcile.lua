@@ -1,6 +1,6 @@
 -- Brings the store and one session into line: ends the session or restores it, repeats its ack, and reads on.
 
-function steps.reconcile(uid, class, badge, status, instance, acked, cursor, wants_messages)
+function steps.reconcile(uid, class, badge, status, instance, acked, cursor, wants_messages, log_record)
   local account = accounts.read(uid)
   local holds, session = sessions.holds(account, class, badge), sessions.live(account)[class]
   local ended = not holds and sessions.why_ended(account, class, badge)
@@ -10,8 +10,13 @@ function steps.reconcile(uid, class, badge, status, instance, acked, cursor, wan
   if not holds and session then
     sessions.evict(account, class, 'kicked')
   end
-  if not (holds and session and session.status == status) then
+  if not (holds and session) then
+    -- The sweep announces it, once the account's other devices are back as well.
     sessions.seat(account, class, badge, status, instance)
+    engineers.log(log_record)
+  elseif session.status ~= status then
+    sessions.seat(account, class, badge, status, instance)
+    engineers.announce(account)
   end
   mailbox.remove_through(account, tonumber(acked))
   -- Holds even if the store lost writes and its clock went back.

@@ -6,5 +6,6 @@ function steps.set_status(uid, class, badge, status)
     return ended
   end
   sessions.seat(account, class, badge, status, sessions.instance(account, class))
+  engineers.announce(account)
   return 'ok'
 end

@@ -105,6 +105,19 @@ impl Keyspace {
                 self.change("DELETE FROM lists WHERE key = ? AND position >= ?", params![key, kept.end])?;
                 Value::Okay
             }
+            [b"LREM", key, b"1", value] => self.list_remove(key, value)?,
+
+            [b"ZADD", key, score, member] => {
+                let removed = self.sorted_remove(key, member)?;
+                self.change("INSERT INTO sorted_sets VALUES (?, ?, ?)", params![key, member, integer(score)?])?;
+                Value::Int(1 - removed)
+            }
+            [b"ZREM", key, member] => Value::Int(self.sorted_remove(key, member)?),
+            [b"ZCARD", key] => Value::Int(self.number("SELECT count(*) FROM sorted_sets WHERE key = ?", [key])?),
+            [b"ZRANGEBYSCORE", key, low, high, b"LIMIT", b"0", limit] => strings(self.column(
+                "SELECT member FROM sorted_sets WHERE key = ? AND score BETWEEN ? AND ? ORDER BY score, member LIMIT ?",
+                params![key, integer(low)?, integer(high)?, integer(limit)?],
+            )?),
             _ => return Err(unsupported(words.first().copied().unwrap_or_default())),
         })
     }
@@ -166,6 +179,23 @@ impl Keyspace {
         self.column(sql, params![key, start, end])
     }
 
+    /// Closes the gap from the front, which is the near end for whatever is removed.
+    fn list_remove(&self, key: &[u8], value: &[u8]) -> Result<Value> {
+        let mut query = self.db.prepare_cached("SELECT min(position) FROM lists WHERE key = ? AND value = ?")?;
+        let Some(found) = query.query_row([key, value], |row| row.get::<_, Option<i64>>(0))? else {
+            return Ok(Value::Int(0));
+        };
+        self.change("DELETE FROM lists WHERE key = ? AND position = ?", params![key, found])?;
+        for position in (self.list(key)?.start..found).rev() {
+            self.change("UPDATE lists SET position = ?2 + 1 WHERE key = ?1 AND position = ?2", params![key, position])?;
+        }
+        Ok(Value::Int(1))
+    }
+
+    fn sorted_remove(&self, key: &[u8], member: &[u8]) -> Result<i64> {
+        self.change("DELETE FROM sorted_sets WHERE key = ? AND member = ?", [key, member])
+    }
+
     fn change(&self, sql: &str, params: impl Params) -> Result<i64> {
         Ok(self.db.prepare_cached(sql)?.execute(params)? as i64)
     }
@@ -194,3 +224,6 @@ fn integer(word: &[u8]) -> Result<i64> {
 fn unsupported(word: &[u8]) -> CommandError {
     CommandError::Unsupported(String::from_utf8_lossy(word).into())
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,8 +3,9 @@
 use deskwire_schemas::DeviceClass;
 use deskwire_schemas::v1::Status;
 
+use super::Route;
 use crate::Role;
-use crate::step::{Args, Reply, Step};
+use crate::step::{Args, FromReply, Reply, Step};
 
 pub struct QueryPresence<'a> {
     /// With a space between them, which no uid contains.
@@ -21,13 +22,15 @@ impl Step for QueryPresence<'_> {
     fn write(&self, args: &mut Args) {
         args.flag(self.by_client).bytes(self.uids);
     }
+}
 
-    fn read(reply: Reply<'_>) -> Option<Self::Output> {
+impl FromReply for Vec<(Status, bool)> {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
         let entry = |word: &str| {
             let (status, pushable) = word.split_at_checked(1)?;
             Some((Status::try_from(status.parse::<i32>().ok()?).ok()?, pushable == "1"))
         };
-        reply.words.map(entry).collect()
+        reply.words.by_ref().map(entry).collect()
     }
 }
 
@@ -48,8 +51,18 @@ impl Step for IssueToken<'_> {
         let classes: Vec<u8> = self.classes.iter().map(|&class| b'0' + class as u8).collect();
         args.bytes(self.uid).flag(self.role == Role::Engineer).bytes(classes).bytes(self.token).number(self.ttl_ms);
     }
+}
 
-    fn read(_: Reply<'_>) -> Option<()> {
-        Some(())
+/// Gives the sessions that it ended.
+pub struct Revoke<'a> {
+    pub uid: &'a str,
+}
+
+impl Step for Revoke<'_> {
+    type Output = Vec<Route>;
+    const NAME: &'static str = "revoke";
+
+    fn write(&self, args: &mut Args) {
+        args.bytes(self.uid);
     }
 }

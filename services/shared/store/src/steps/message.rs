@@ -1,9 +1,12 @@
 //! Steps that move messages.
 
+use std::num::NonZeroU32;
+
+use deskwire_schemas::v1::MsgRecordEntry;
 use ulid::Ulid;
 
-use super::{Badge, Route, read_routes};
-use crate::step::{Args, Reply, Step};
+use super::{Badge, Route};
+use crate::step::{Args, FromReply, Reply, Step};
 
 #[derive(Clone, Copy)]
 pub enum Sender<'a> {
@@ -52,11 +55,13 @@ impl Step for Accept<'_> {
         };
         args.bytes(self.to).bytes(self.client_id).bytes(self.message_id).bytes(self.body);
     }
+}
 
-    fn read(mut reply: Reply<'_>) -> Option<Accepted> {
+impl FromReply for Accepted {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
         Some(match reply.words.next()? {
             "repeat" => Accepted::Repeat(reply.next()?),
-            _ => Accepted::New { seq: reply.next()?, previous: reply.next()?, routes: read_routes(&mut reply)? },
+            _ => Accepted::New { seq: reply.next()?, previous: reply.next()?, routes: Vec::<Route>::read(reply)? },
         })
     }
 }
@@ -74,10 +79,6 @@ impl Step for Ack<'_> {
     fn write(&self, args: &mut Args) {
         self.badge.write(args).number(self.seq);
     }
-
-    fn read(_: Reply<'_>) -> Option<()> {
-        Some(())
-    }
 }
 
 /// Finds the devices that a session's signal goes to.
@@ -93,8 +94,28 @@ impl Step for Locate<'_> {
     fn write(&self, args: &mut Args) {
         self.badge.write(args).bytes(self.to);
     }
+}
 
-    fn read(mut reply: Reply<'_>) -> Option<Vec<Route>> {
-        read_routes(&mut reply)
+pub struct ReadMsgRecord {
+    pub limit: NonZeroU32,
+}
+
+impl Step for ReadMsgRecord {
+    type Output = Vec<MsgRecordEntry>;
+    const NAME: &'static str = "read_msg_record";
+
+    fn write(&self, args: &mut Args) {
+        args.number(self.limit.get());
+    }
+}
+
+impl FromReply for Vec<MsgRecordEntry> {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        let entry = |line: bytes::Bytes| {
+            let mut words = str::from_utf8(&line).ok()?.splitn(6, ' ').map(str::to_owned);
+            let (at, kind, message_id) = (words.next()?.parse().ok()?, words.next()?, words.next()?);
+            Some(MsgRecordEntry { at, kind, message_id, from: words.next()?, to: words.next()?, detail: words.next()? })
+        };
+        reply.blobs().map(entry).collect()
     }
 }

@@ -3,12 +3,14 @@
 pub mod account;
 pub mod message;
 pub mod node;
+pub mod outbox;
 pub mod session;
 
+use bytes::Bytes;
 use deskwire_schemas::DeviceClass;
 
 use crate::Role;
-use crate::step::{Args, Reply};
+use crate::step::{Args, FromReply, Reply};
 
 /// Random, so that a late notice can never reach a newer session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,12 +57,19 @@ pub struct Route {
     pub node: String,
 }
 
-/// The rest of a reply, as routes.
-fn read_routes(reply: &mut Reply<'_>) -> Option<Vec<Route>> {
-    let route = |word: &str| {
-        let mut parts = word.splitn(3, ':');
-        let session = SessionId::from_hex(parts.next()?)?;
-        Some(Route { session, role: Role::from_letter(parts.next()?)?, node: parts.next()?.into() })
-    };
-    reply.words.by_ref().map(route).collect()
+/// Takes the rest of a reply.
+impl FromReply for Vec<Route> {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        let route = |word: &str| {
+            let mut parts = word.splitn(3, ':');
+            let session = SessionId::from_hex(parts.next()?)?;
+            Some(Route { session, role: Role::from_letter(parts.next()?)?, node: parts.next()?.into() })
+        };
+        reply.words.by_ref().map(route).collect()
+    }
+}
+
+/// Mailboxes and outboxes keep each entry behind its number.
+fn split_number(entry: Bytes) -> Option<(u64, Bytes)> {
+    Some((str::from_utf8(entry.get(..16)?).ok()?.parse().ok()?, entry.slice(16..)))
 }

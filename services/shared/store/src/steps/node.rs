@@ -1,10 +1,12 @@
 //! Steps about a node itself.
 
+use std::time::Duration;
+
 use foldhash::HashMap;
 
 use super::SessionId;
 use crate::Role;
-use crate::step::{Args, Reply, Step};
+use crate::step::{Args, FromReply, Reply, Step};
 
 pub(crate) struct Claim<'a> {
     pub holder: &'a str,
@@ -44,8 +46,10 @@ impl Step for Claim<'_> {
             Manner::Alone => "alone",
         });
     }
+}
 
-    fn read(mut reply: Reply<'_>) -> Option<Verdict> {
+impl FromReply for Verdict {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
         Some(match reply.words.next()? {
             "granted" => Verdict::Granted(reply.next()?),
             "id-held" => Verdict::IdHeld,
@@ -67,10 +71,6 @@ impl Step for Renew {
     const NAME: &'static str = "renew";
 
     fn write(&self, _: &mut Args) {}
-
-    fn read(mut reply: Reply<'_>) -> Option<bool> {
-        reply.flag()
-    }
 }
 
 pub(crate) struct Release;
@@ -80,10 +80,6 @@ impl Step for Release {
     const NAME: &'static str = "release";
 
     fn write(&self, _: &mut Args) {}
-
-    fn read(_: Reply<'_>) -> Option<()> {
-        Some(())
-    }
 }
 
 /// Does nothing. Its reply shows that the steps before it are done.
@@ -94,10 +90,6 @@ impl Step for Ping {
     const NAME: &'static str = "ping";
 
     fn write(&self, _: &mut Args) {}
-
-    fn read(_: Reply<'_>) -> Option<()> {
-        Some(())
-    }
 }
 
 /// Takes the notes that steps have left for this node's sessions.
@@ -116,9 +108,11 @@ impl Step for TakeNotes {
     const NAME: &'static str = "take_notes";
 
     fn write(&self, _: &mut Args) {}
+}
 
-    fn read(mut reply: Reply<'_>) -> Option<Self::Output> {
-        let mut notes = Self::Output::default();
+impl FromReply for HashMap<SessionId, Note> {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        let mut notes = Self::default();
         for blob in reply.blobs() {
             for pair in blob.chunks_exact(32) {
                 let (id, seq) = str::from_utf8(pair).ok()?.split_at_checked(16)?;
@@ -127,5 +121,43 @@ impl Step for TakeNotes {
             }
         }
         Some(notes)
+    }
+}
+
+/// Closes the engineer log's rows of earlier generations, and announces the engineers who have gone with them.
+pub struct Sweep;
+
+impl Step for Sweep {
+    type Output = ();
+    const NAME: &'static str = "sweep";
+
+    fn write(&self, _: &mut Args) {}
+}
+
+pub struct ListNodes;
+
+/// A center that holds its lease.
+pub struct Center {
+    pub server_id: String,
+    pub role: Role,
+    pub since_renewal: Duration,
+    pub sessions: u32,
+}
+
+impl Step for ListNodes {
+    type Output = Vec<Center>;
+    const NAME: &'static str = "list_nodes";
+
+    fn write(&self, _: &mut Args) {}
+}
+
+impl FromReply for Vec<Center> {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        let mut centers = Vec::new();
+        while let Some(server_id) = reply.next() {
+            let (role, since_renewal) = (Role::from_letter(reply.words.next()?)?, Duration::from_millis(reply.next()?));
+            centers.push(Center { server_id, role, since_renewal, sessions: reply.next()? });
+        }
+        Some(centers)
     }
 }

@@ -4,10 +4,11 @@ use std::net::IpAddr;
 
 use bytes::Bytes;
 use deskwire_schemas::DeviceClass;
+use deskwire_schemas::store::SessionRecord;
 use deskwire_schemas::v1::{self, Status};
 
-use super::{Badge, Route, SessionId, read_routes};
-use crate::step::{Args, Reply, Step};
+use super::{Badge, Route, SessionId, split_number};
+use crate::step::{Args, FromReply, Reply, Step};
 
 /// The next messages of a mailbox.
 #[derive(Debug, Default)]
@@ -22,11 +23,10 @@ pub struct Page {
     pub acked: u64,
 }
 
-impl Page {
+impl FromReply for Page {
     fn read(reply: &mut Reply<'_>) -> Option<Self> {
-        let (newest, acked, more) = (reply.next()?, reply.next()?, reply.flag()?);
-        let split = |entry: Bytes| Some((str::from_utf8(entry.get(..16)?).ok()?.parse().ok()?, entry.slice(16..)));
-        Some(Self { messages: reply.blobs().map(split).collect::<Option<_>>()?, more, newest, acked })
+        let (newest, acked, more) = (reply.next()?, reply.next()?, bool::read(reply)?);
+        Some(Self { messages: reply.blobs().map(split_number).collect::<Option<_>>()?, more, newest, acked })
     }
 }
 
@@ -37,6 +37,8 @@ pub struct Login<'a> {
     pub status: Status,
     pub address: IpAddr,
     pub server_id: &'a str,
+    /// For the engineer log.
+    pub record: Option<&'a SessionRecord>,
 }
 
 pub struct LoggedIn {
@@ -79,14 +81,16 @@ impl Step for Login<'_> {
     fn write(&self, args: &mut Args) {
         let v1::Login { uid, token, instance_id, resume, push_id, .. } = self.request;
         args.bytes(uid).number(self.class as u8).bytes(self.session.to_hex()).bytes(token).number(self.status as u8);
-        args.bytes(instance_id).flag(*resume).bytes(self.device_record()).bytes(push_id);
+        args.bytes(instance_id).flag(*resume).bytes(self.device_record()).bytes(push_id).message(self.record);
     }
+}
 
-    fn read(mut reply: Reply<'_>) -> Option<LoggedIn> {
-        let page = Page::read(&mut reply)?;
+impl FromReply for LoggedIn {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        let page = Page::read(reply)?;
         let login_number = reply.words.next()?.as_bytes().try_into().ok()?;
         let replaced = SessionId::from_hex(reply.words.next()?);
-        let mut others = read_routes(&mut reply)?;
+        let mut others = Vec::<Route>::read(reply)?;
         let replaced = others.extract_if(.., |route| Some(route.session) == replaced).next();
         Some(LoggedIn { login_number, page, replaced, others })
     }
@@ -102,6 +106,7 @@ pub struct Reconcile<'a> {
     pub cursor: u64,
     /// False while the client has no room for any.
     pub wants_messages: bool,
+    pub record: Option<&'a SessionRecord>,
 }
 
 impl Step for Reconcile<'_> {
@@ -110,11 +115,7 @@ impl Step for Reconcile<'_> {
 
     fn write(&self, args: &mut Args) {
         self.badge.write(args).number(self.status as u8).bytes(self.instance_id).number(self.acked).number(self.cursor);
-        args.flag(self.wants_messages);
-    }
-
-    fn read(mut reply: Reply<'_>) -> Option<Page> {
-        Page::read(&mut reply)
+        args.flag(self.wants_messages).message(self.record);
     }
 }
 
@@ -124,6 +125,7 @@ pub struct Close {
     pub acked: u64,
     /// Also clears the device's push id.
     pub logout: bool,
+    pub record: Option<Box<SessionRecord>>,
 }
 
 impl Step for Close {
@@ -131,11 +133,7 @@ impl Step for Close {
     const NAME: &'static str = "close";
 
     fn write(&self, args: &mut Args) {
-        self.badge.write(args).number(self.acked).flag(self.logout);
-    }
-
-    fn read(_: Reply<'_>) -> Option<()> {
-        Some(())
+        self.badge.write(args).number(self.acked).flag(self.logout).message(self.record.as_deref());
     }
 }
 
@@ -151,10 +149,6 @@ impl Step for SetStatus<'_> {
     fn write(&self, args: &mut Args) {
         self.badge.write(args).number(self.status as u8);
     }
-
-    fn read(_: Reply<'_>) -> Option<()> {
-        Some(())
-    }
 }
 
 pub struct SetPushId<'a> {
@@ -168,9 +162,5 @@ impl Step for SetPushId<'_> {
 
     fn write(&self, args: &mut Args) {
         self.badge.write(args).bytes(self.push_id);
-    }
-
-    fn read(_: Reply<'_>) -> Option<()> {
-        Some(())
     }
 }

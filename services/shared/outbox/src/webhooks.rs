@@ -1,0 +1,54 @@
+//! The destinations that are webhooks.
+
+use std::time::Duration;
+
+use deskwire_store::steps::outbox::{Job, Outcome, Queue};
+use reqwest::StatusCode;
+
+use crate::{Attempt, Destination, Webhook};
+
+const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+const GIVE_UP_AFTER: Duration = Duration::from_secs(3600);
+
+pub struct Pushes {
+    pub webhook: Webhook,
+    /// A message that was pushed, and that no session has seen, is not kept.
+    pub replaces_offline: bool,
+}
+
+impl Destination for Pushes {
+    const QUEUE: Queue = Queue::Push;
+    const LONGEST_BACKOFF: Duration = LONGEST_BACKOFF;
+    const GIVE_UP_AFTER: Duration = GIVE_UP_AFTER;
+
+    async fn attempt(&self, jobs: &[Job]) -> Attempt {
+        let Some(push) = jobs[0].push() else { return unreadable() };
+        Attempt::Settled(match self.webhook.post(&format!("push_{}", jobs[0].id), &push).await {
+            Ok(StatusCode::GONE) => Outcome::Gone { push_id: push.push_id },
+            Ok(_) if self.replaces_offline => Outcome::ReplacesMessage,
+            Ok(_) => Outcome::Done,
+            Err(attempt) => return attempt,
+        })
+    }
+}
+
+pub struct EngineerStates(pub Webhook);
+
+impl Destination for EngineerStates {
+    const QUEUE: Queue = Queue::EngineerState;
+    const LONGEST_BACKOFF: Duration = LONGEST_BACKOFF;
+    const GIVE_UP_AFTER: Duration = GIVE_UP_AFTER;
+
+    async fn attempt(&self, jobs: &[Job]) -> Attempt {
+        let Some(state) = jobs[0].engineer_state() else { return unreadable() };
+        match self.0.post(&format!("state_{}", jobs[0].id), &state).await {
+            Ok(status) if status.is_success() => Attempt::Settled(Outcome::Done),
+            Ok(status) => Attempt::Refused(format!("answered {status}")),
+            Err(attempt) => attempt,
+        }
+    }
+}
+
+fn unreadable() -> Attempt {
+    Attempt::Refused("the job cannot be read".into())
+}

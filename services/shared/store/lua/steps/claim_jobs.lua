@@ -1,0 +1,51 @@
+-- Gives a worker its next jobs: "ok <store time, µs> <jobs in the queue> <jobs dropped since the last claim>", then
+-- each job's id and payload. An ordered queue has one worker, the ServiceCenter's, so its jobs are only looked at.
+
+-- Longer than an attempt. If its worker dies, a push is due again after this.
+local PUSH_CLAIM_MS = 15000
+
+-- A line of ProtoJSON with the device as it is now, and then the message. Nil if it has no push id any more.
+local function describe_push(job)
+  local device = logins.device(job.to, job.class)
+  if device and device.push_id ~= '' then
+    local push = {
+      uid = job.to,
+      push_id = device.push_id,
+      platform = tonumber(match(tostring(device.platform), '^[1-7]$') or '0'),
+      channel_id = type(device.channel_id) == 'string' and device.channel_id or '',
+      connected = job.connected == '1',
+      message = { seq = job.seq },
+    }
+    return cjson.encode(push) .. '\n' .. job.body
+  end
+end
+
+local function claim_pushes(limit)
+  local reply = { '' }
+  for _, id in ipairs(call('ZRANGEBYSCORE', outbox.PUSHES_DUE, '0', decimal(now_ms), 'LIMIT', '0', limit)) do
+    local job = pushes.read(id)
+    local push = job and describe_push(job)
+    if push then
+      call('ZADD', outbox.PUSHES_DUE, decimal(now_ms + PUSH_CLAIM_MS), id)
+      reply[#reply + 1] = id .. push
+    else
+      pushes.remove(id, job)
+    end
+  end
+  local dropped = call('HGET', META, 'pushes-dropped')
+  if dropped then
+    call('HDEL', META, 'pushes-dropped')
+  end
+  reply[1] = format('ok %d %d %s', now_us, call('ZCARD', outbox.PUSHES_DUE), dropped or '0')
+  return reply
+end
+
+function steps.claim_jobs(queue, limit)
+  if queue == 'push' then
+    return claim_pushes(limit)
+  end
+  local key = 'deskwire:outbox:' .. queue
+  local reply = call('LRANGE', key, '0', decimal(limit - 1))
+  table.insert(reply, 1, format('ok %d %d 0', now_us, call('LLEN', key)))
+  return reply
+end

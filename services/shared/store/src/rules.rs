@@ -1,0 +1,35 @@
+//! The settings that steps obey. They go with every batch, so each node applies its own.
+
+use crate::step::Args;
+
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// Users may message, signal and query each other.
+    pub users_may_talk: bool,
+    pub mailbox_limit: u32,
+    pub mailbox_bytes: u64,
+    pub push_to: PushTo,
+    /// Changes of an engineer's status are queued for a webhook.
+    pub announces_engineers: bool,
+    pub msg_record: bool,
+}
+
+/// Which of the recipient's devices, of those that have a push id, a message is pushed to.
+#[derive(Clone, Copy, Debug)]
+pub enum PushTo {
+    None,
+    Absent,
+    All,
+}
+
+impl Rules {
+    pub(crate) fn write(&self, header: &mut Args) {
+        header.flag(self.users_may_talk).number(self.mailbox_limit).number(self.mailbox_bytes);
+        header.bytes(match self.push_to {
+            PushTo::None => "none",
+            PushTo::Absent => "absent",
+            PushTo::All => "all",
+        });
+        header.flag(self.announces_engineers).flag(self.msg_record);
+    }
+}
