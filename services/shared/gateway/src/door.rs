@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use anyhow::Context;
 use deskwire_schemas::{ErrorCode, limits};
+use socket2::SockRef;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::proxy::{self, Preamble};
 use crate::session::Session;
-use crate::wire::{Connection, ReadError, Socket, upgrade};
+use crate::wire::{Connection, ReadError, Socket, Stream, upgrade};
 use crate::{Gateway, GatewaySettings};
 
 /// Connections that the kernel may hold for us; it lowers this to its own limit.
@@ -54,7 +56,8 @@ impl Doors {
             };
             match accepted {
                 Ok((stream, peer)) => {
-                    let visitor = Visitor { gateway: gateway.clone(), door, address: peer.ip().to_canonical() };
+                    let visitor =
+                        Visitor { gateway: gateway.clone(), door, peer: peer.ip().to_canonical(), claimed: None };
                     connections.spawn(visitor.enter(stream, closing.clone(), connections.clone()));
                 }
                 Err(error) => {
@@ -69,19 +72,27 @@ impl Doors {
 struct Visitor {
     gateway: Arc<Gateway>,
     door: Door,
-    address: IpAddr,
+    peer: IpAddr,
+    /// The client's address, according to the peer.
+    claimed: Option<IpAddr>,
 }
 
 impl Visitor {
     /// The session gets a task of its own, so that an idle one does not keep the memory of its handshakes.
-    async fn enter(self, stream: TcpStream, closing: CancellationToken, connections: TaskTracker) {
+    async fn enter(mut self, stream: TcpStream, closing: CancellationToken, connections: TaskTracker) {
         let deadline = Instant::now() + limits::LOGIN_TIME;
-        let Some(Ok(Some(mut connection))) = closing.run_until_cancelled(timeout_at(deadline, self.open(stream))).await
-        else {
-            return;
+        let opened = closing.run_until_cancelled(timeout_at(deadline, self.open(stream))).await;
+        let mut connection = match opened.and_then(Result::ok).flatten() {
+            Some(Ok(connection)) => connection,
+            Some(Err(refused)) => return refused.close().await,
+            None => return,
+        };
+        let address = match &self.gateway.settings.trusted_proxies {
+            Some(trusted) => proxy::believe(self.peer, self.claimed, trusted),
+            None => self.peer,
         };
         match closing.run_until_cancelled(timeout_at(deadline, connection.first_frame())).await {
-            Some(Ok(Ok(frame))) => match Session::log_in(&self.gateway, connection, frame, self.address).await {
+            Some(Ok(Ok(frame))) => match Session::log_in(&self.gateway, connection, frame, address).await {
                 Ok(session) => return drop(connections.spawn(session.run())),
                 Err(refused) => connection = refused,
             },
@@ -92,13 +103,42 @@ impl Visitor {
         connection.close().await;
     }
 
-    /// `None` if the other end is not a client, such as a health check.
-    async fn open(&self, stream: TcpStream) -> Option<Connection> {
+    /// Takes off the PROXY header, TLS and the WebSocket upgrade. A refused connection has its error queued; `None`
+    /// is one that ends on the way, as a health check does.
+    async fn open(&mut self, mut stream: TcpStream) -> Option<Result<Connection, Connection>> {
+        let settings = &self.gateway.settings;
         stream.set_nodelay(true).ok()?;
-        let stream = Box::new(stream);
-        match self.door {
-            Door::Tcp => Some(Connection::tcp(Socket::new(stream))),
-            Door::WebSocket => Some(Connection::websocket(upgrade::accept(stream).await?)),
+        if let Some(keepalive) = &settings.tcp_keepalive {
+            SockRef::from(&stream).set_tcp_keepalive(keepalive).ok()?;
         }
+        let preamble = match settings.trusted_proxies {
+            Some(_) => Some(proxy::read_preamble(&mut stream).await?),
+            None => None,
+        };
+        let stream: Box<dyn Stream> = match &settings.tls {
+            Some(tls) => Box::new(Box::pin(tls.acceptor().accept(stream)).await.ok()?),
+            None => Box::new(stream),
+        };
+        let (mut connection, forwarded_for) = match self.door {
+            Door::Tcp => (Connection::tcp(Socket::new(stream)), None),
+            Door::WebSocket => {
+                let (socket, forwarded_for) =
+                    Box::pin(upgrade::accept(stream, settings.ws_protocol.as_deref())).await?;
+                (Connection::websocket(socket), forwarded_for)
+            }
+        };
+        self.claimed = match preamble {
+            // A proxy that speaks PROXY passes on whatever `X-Forwarded-For` the client wrote.
+            Some(Preamble::Header(address)) => address,
+            Some(Preamble::Absent) if self.door == Door::Tcp => {
+                connection.queue_error(
+                    0,
+                    ErrorCode::BadRequest.because("this port needs a PROXY header; connect through the proxy"),
+                );
+                return Some(Err(connection));
+            }
+            _ => forwarded_for.as_deref().and_then(proxy::last_forwarded),
+        };
+        Some(Ok(connection))
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use deskwire_store::Lease;
+use deskwire_outbox::Destination;
+use deskwire_store::{Lease, Store};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
@@ -17,6 +18,30 @@ use crate::door::Doors;
 /// The end of the drain is kept for giving the lease back.
 const RELEASE_TIME: Duration = Duration::from_secs(1);
 
+/// A center's tasks beside its sessions. They end with it.
+pub struct Duties {
+    store: Store,
+    tasks: JoinSet<()>,
+    workers: JoinSet<()>,
+    finish: CancellationToken,
+}
+
+impl Duties {
+    pub fn spawn(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(task);
+    }
+
+    /// Starts an outbox worker. A drain gives it time for the last clients' jobs.
+    pub fn work_for(&mut self, destination: impl Destination) {
+        self.workers.spawn(deskwire_outbox::work(self.store.clone(), destination, self.finish.clone()));
+    }
+
+    async fn finish_work(&mut self) {
+        self.finish.cancel();
+        while self.workers.join_next().await.is_some() {}
+    }
+}
+
 impl Gateway {
     /// Serves until `stop`, or until another node takes this one's place.
     ///
@@ -25,12 +50,14 @@ impl Gateway {
     pub async fn run<Ready: Future<Output = ()>>(
         self: &Arc<Self>,
         stop: &CancellationToken,
-        start: impl FnOnce(&mut JoinSet<()>) -> Ready,
+        start: impl FnOnce(&mut Duties) -> Ready,
     ) -> anyhow::Result<()> {
         let Some(lease) = stop.run_until_cancelled(Lease::acquire(&self.store, self.role)).await.transpose()? else {
             return Ok(());
         };
-        let (rejoined, connections, mut duties) = (Arc::new(Notify::new()), TaskTracker::new(), JoinSet::new());
+        let (rejoined, connections) = (Arc::new(Notify::new()), TaskTracker::new());
+        let (tasks, workers, finish) = Default::default();
+        let mut duties = Duties { store: self.store.clone(), tasks, workers, finish };
         duties.spawn(self.clone().follow_notes());
         duties.spawn(self.clone().restore_sessions(rejoined.clone()));
         let ready = start(&mut duties);
@@ -42,8 +69,10 @@ impl Gateway {
         };
 
         let deadline = Instant::now() + self.settings.drain_timeout;
-        let drained =
-            timeout_at(deadline - RELEASE_TIME.min(self.settings.drain_timeout / 2), self.drain(&connections));
+        let drained = timeout_at(
+            deadline - RELEASE_TIME.min(self.settings.drain_timeout / 2),
+            self.drain(&connections, &mut duties),
+        );
         tokio::select! {
             _ = drained => {}
             _ = &mut keeping, if holds_lease => {}
@@ -66,7 +95,7 @@ impl Gateway {
         Ok(())
     }
 
-    async fn drain(self: &Arc<Self>, connections: &TaskTracker) {
+    async fn drain(self: &Arc<Self>, connections: &TaskTracker, duties: &mut Duties) {
         self.open.store(false, Ordering::Relaxed);
         tracing::info!(server_id = self.store.server_id(), sessions = self.sessions.count(), "draining");
         self.sessions.close();
@@ -74,5 +103,6 @@ impl Gateway {
         connections.wait().await;
         self.repeat_closes();
         self.store.settled().await;
+        duties.finish_work().await;
     }
 }

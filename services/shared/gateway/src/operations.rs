@@ -7,8 +7,9 @@ use deskwire_schemas::cluster::Mail;
 use deskwire_schemas::cluster::notice::News;
 use deskwire_schemas::v1::{self, Message, Presence, PresenceEntry, Receipt};
 use deskwire_store::StoreError;
-use deskwire_store::steps::account::QueryPresence;
+use deskwire_store::steps::account::{QueryPresence, Revoke};
 use deskwire_store::steps::message::{Accept, Accepted, Sender};
+use deskwire_telemetry::metrics::{Label, METRICS};
 use prost::Message as _;
 use ulid::Ulid;
 
@@ -41,6 +42,12 @@ impl Gateway {
         let receipt = Receipt { message_id: message_id.clone(), client_id: client_id.clone(), sent_at };
         let (gateway, body) = (self.clone(), body.clone());
         self.store.submit(&step, move |accepted| {
+            let outcome = match &accepted {
+                Ok(Accepted::New { .. }) => "accepted",
+                Ok(Accepted::Repeat(_)) => "repeat",
+                Err(error) => error.code().as_str(),
+            };
+            METRICS.messages.add(1, &[Label::new("outcome", outcome)]);
             done(accepted.map(|accepted| match accepted {
                 Accepted::New { seq, previous, routes } => {
                     gateway.notify(routes, &News::Mail(Mail { seq, previous, body }));
@@ -49,6 +56,12 @@ impl Gateway {
                 Accepted::Repeat(id) => Receipt { message_id: id.to_string(), sent_at: id.timestamp_ms(), ..receipt },
             }));
         });
+    }
+
+    /// Removes an account's tokens and push ids, and ends its sessions.
+    pub async fn revoke(&self, uid: &str) -> Result<(), StoreError> {
+        self.notify(self.store.run(&Revoke { uid }).await?, &News::Check(v1::Empty {}));
+        Ok(())
     }
 
     /// Looks up checked uids. A client sees invisible accounts as offline; a backend sees the truth.

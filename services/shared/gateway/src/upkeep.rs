@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deskwire_store::steps::node::{Note, TakeNotes};
+use deskwire_store::steps::node::{Note, Sweep, TakeNotes};
 use deskwire_store::steps::session::Close;
-use deskwire_store::{StoreError, answer};
+use deskwire_store::{Role, StoreError, answer};
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::sleep;
 
@@ -37,12 +37,22 @@ impl Gateway {
     pub(crate) async fn restore_sessions(self: Arc<Self>, rejoined: Arc<Notify>) {
         let pace = Arc::new(Semaphore::new(RESTORED_AT_ONCE as usize));
         loop {
+            self.sweep().await;
             rejoined.notified().await;
             self.repeat_closes();
             for session in self.sessions.ids() {
                 let permit = pace.clone().acquire_owned().await.ok();
                 self.sessions.with(session, |inbox| inbox.push(Event::Check(permit)));
             }
+            drop(pace.acquire_many(RESTORED_AT_ONCE).await);
+        }
+    }
+
+    /// Every true session is in the store by now, so the records of any other engineer's are closed.
+    async fn sweep(&self) {
+        // Any other failure makes the node rejoin, which brings it here again.
+        while self.role == Role::Engineer && self.store.run(&Sweep).await.is_err() && self.store.is_reachable() {
+            sleep(NOTES_INTERVAL).await;
         }
     }
 

@@ -1,8 +1,10 @@
 //! The end of a session: the store, the node and the client each hear of it.
 
-use deskwire_schemas::GoodbyeReason;
+use std::time::SystemTime;
+
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{Empty, Error, Goodbye, Status};
+use deskwire_schemas::{GoodbyeReason, unix_ms};
 use deskwire_store::steps::session::Close;
 
 use super::Session;
@@ -30,16 +32,20 @@ impl Ending {
 
 impl Session {
     pub(super) async fn finish(self: Box<Self>) {
-        let Self { gateway, id, badge, mut connection, requests, ending, reconciling, inbox, .. } = *self;
+        let Self { gateway, id, badge, mut record, mut connection, requests, ending, reconciling, inbox, .. } = *self;
         let ending = ending.unwrap_or(Ending::Disconnected);
         tracing::debug!(uid = ?badge.uid, class = ?badge.class, reason = ending.reason(), "session ended");
+        gateway.count_connection(-1);
         gateway.sessions.remove(id);
         gateway.roster.unwatch(id);
         gateway.observer.status_changed(&badge, Status::Offline);
         // Either may hold a permit that other sessions are waiting for.
         drop((reconciling, inbox));
 
-        let close = Close { badge, acked: requests.acked, logout: matches!(ending, Ending::Logout { .. }) };
+        if let Some(record) = &mut record {
+            (record.logout_at, record.reason) = (unix_ms(SystemTime::now()), ending.reason().into());
+        }
+        let close = Close { badge, acked: requests.acked, logout: matches!(ending, Ending::Logout { .. }), record };
         let closed = gateway.close(close);
         match ending {
             Ending::Disconnected => {}

@@ -2,15 +2,18 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use deskwire_schemas::ErrorCode;
 use deskwire_schemas::cluster::notice::News;
+use deskwire_schemas::store::SessionRecord;
 use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
-use deskwire_schemas::v1::{ClientFrame, Empty, Error, OtherLogin, Status, Welcome};
+use deskwire_schemas::v1::{self, ClientFrame, Empty, Error, OtherLogin, Status, Welcome};
+use deskwire_schemas::{ErrorCode, unix_ms};
 use deskwire_store::steps::SessionId;
 use deskwire_store::steps::session::Login;
 use deskwire_store::{Role, StoreError};
+use deskwire_telemetry::metrics::{Label, METRICS};
 
 use super::delivery::Delivery;
 use super::requests::{self, Requests};
@@ -37,11 +40,16 @@ impl Session {
             let status = if request.status() == Status::Offline { Status::Online } else { request.status() };
             let inbox = gateway.sessions.add(id).ok_or(StoreError::Unavailable("this node is shutting down"))?;
             let server_id = gateway.store.server_id();
-            let step = Login { request: &request, session: id, class, status, address, server_id };
+            let record = (gateway.role == Role::Engineer).then(|| record(id, &request, address, server_id));
+            let step =
+                Login { request: &request, session: id, class, status, address, server_id, record: record.as_deref() };
             let logged_in = gateway.store.run(&step).await?;
-            Ok::<_, Error>((inbox, step.badge(&logged_in), status, logged_in, request))
+            Ok::<_, Error>((inbox, step.badge(&logged_in), status, logged_in, request, record))
         };
-        let (inbox, badge, status, logged_in, request) = match admitted.await {
+        let admitted = admitted.await;
+        let outcome = admitted.as_ref().err().and_then(Error::kind).map_or("ok", ErrorCode::as_str);
+        METRICS.logins.add(1, &[Label::new("outcome", outcome)]);
+        let (inbox, badge, status, logged_in, request, record) = match admitted {
             Ok(admitted) => admitted,
             Err(error) => {
                 tracing::debug!(%address, code = error.code, "refused a login");
@@ -52,6 +60,7 @@ impl Session {
         };
 
         tracing::debug!(uid = ?badge.uid, class = ?badge.class, %address, "logged in");
+        gateway.count_connection(1);
         gateway.sessions.confirm(id, &badge.uid);
         gateway.observer.status_changed(&badge, status);
         gateway.notify(logged_in.replaced, &News::Check(Empty {}));
@@ -70,6 +79,7 @@ impl Session {
             badge,
             instance_id: request.instance_id.into(),
             status,
+            record,
             inbox,
             delivery: Delivery::start(logged_in.page, gateway.role == Role::User, &mut connection),
             requests: Requests::default(),
@@ -79,4 +89,16 @@ impl Session {
             ending: None,
         })
     }
+}
+
+fn record(session: SessionId, login: &v1::Login, address: IpAddr, server_id: &str) -> Box<SessionRecord> {
+    Box::new(SessionRecord {
+        session_id: session.to_hex(),
+        uid: login.uid.clone(),
+        platform: login.platform,
+        address: address.to_string(),
+        server_id: server_id.into(),
+        login_at: unix_ms(SystemTime::now()),
+        ..Default::default()
+    })
 }

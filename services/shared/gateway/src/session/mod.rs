@@ -14,11 +14,13 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use deskwire_schemas::GoodbyeReason;
+use deskwire_schemas::store::SessionRecord;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{Empty, Status};
 use deskwire_store::StoreError;
 use deskwire_store::steps::session::Reconcile;
 use deskwire_store::steps::{Badge, SessionId};
+use deskwire_telemetry::metrics::METRICS;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, Sleep, sleep_until};
 
@@ -45,6 +47,8 @@ pub struct Session {
     badge: Badge,
     instance_id: Box<str>,
     status: Status,
+    /// An engineer's row in the log.
+    record: Option<Box<SessionRecord>>,
     connection: Connection,
     inbox: Arc<Inbox>,
     delivery: Delivery,
@@ -108,12 +112,13 @@ impl Session {
         match event {
             Event::Answer { id, weight, result } => {
                 self.requests.answered(weight);
-                let body = result.unwrap_or_else(|error| {
-                    self.handle_store_error(&error, now);
-                    Body::Error(error.into())
-                });
-                if id != 0 {
-                    self.connection.queue(id, body);
+                if let Err(error) = &result {
+                    self.handle_store_error(error, now);
+                }
+                match result {
+                    _ if id == 0 => {}
+                    Ok(body) => self.connection.queue(id, body),
+                    Err(error) => self.connection.queue_error(id, error.into()),
                 }
             }
             _ if self.ending.is_some() => {}
@@ -142,7 +147,7 @@ impl Session {
         match error {
             StoreError::Ended(reason) => self.end(Ending::Goodbye(*reason)),
             StoreError::Refused(_) => {}
-            StoreError::Unavailable(_) | StoreError::Fenced => {
+            StoreError::Unreachable | StoreError::Unavailable(_) | StoreError::Fenced => {
                 self.reconciling.needed = true;
                 self.reconciling.not_before.get_or_insert(now + Duration::from_millis(rand::random_range(500..1500)));
             }
@@ -220,7 +225,9 @@ impl Session {
             acked: self.requests.acked,
             cursor: self.delivery.cursor(),
             wants_messages: has_room,
+            record: self.record.as_deref(),
         };
+        METRICS.reconciles.add(1, &[]);
         let inbox = self.inbox.clone();
         self.gateway.store.submit(&step, move |page| {
             inbox.push(Event::Page(page));

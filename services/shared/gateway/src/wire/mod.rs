@@ -14,6 +14,7 @@ use bytes::Bytes;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{ClientFrame, Error, Message, ServerFrame};
 use deskwire_schemas::{ErrorCode, limits};
+use deskwire_telemetry::metrics::{Label, METRICS};
 use prost::Message as _;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
@@ -79,6 +80,7 @@ impl Connection {
     }
 
     pub fn queue_error(&mut self, id: u32, error: Error) {
+        METRICS.refusals.add(1, &[Label::new("code", error.code.clone())]);
         self.queue(id, Body::Error(error));
     }
 
