@@ -1,0 +1,92 @@
+//! Makes a call's route and its description from one typed function, so that the two cannot drift apart.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, Path, Query, Request, State};
+use axum::http::{Method, StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use axum::routing::{get, on};
+use axum::{Json, RequestExt, Router};
+use bytes::Bytes;
+use deskwire_schemas::v1::Error;
+use deskwire_schemas::{ErrorCode, limits};
+use prost::Name;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use subtle::ConstantTimeEq;
+
+use crate::error::ApiError;
+use crate::openapi::Document;
+
+type Parameters = HashMap<String, String>;
+
+pub struct Calls<S> {
+    state: S,
+    routes: Router,
+    document: Document,
+}
+
+impl<S: Clone + Send + Sync + 'static> Calls<S> {
+    pub fn new(state: S) -> Self {
+        Self { state, routes: Router::new(), document: Document::new() }
+    }
+
+    /// A POST takes `In` from its body. Any other method takes it from its path and query.
+    pub fn add<In, Out, Done>(&mut self, method: Method, path: &str, summary: &str, call: fn(S, In) -> Done)
+    where
+        In: Name + DeserializeOwned + Send + 'static,
+        Out: Name + Serialize + 'static,
+        Done: Future<Output = Result<Out, Error>> + Send + 'static,
+    {
+        self.document.add(&method, path, summary, In::NAME, Out::NAME);
+        let state = self.state.clone();
+        let handler = async move |request| Ok::<_, ApiError>(Json(call(state, read(request).await?).await?));
+        let filter = method.try_into().expect("a standard method");
+        self.routes = std::mem::take(&mut self.routes).route(path, on(filter, handler));
+    }
+
+    /// The calls behind the key, and their description, which needs none.
+    pub fn into_routes(self, key: &str) -> Router {
+        let document = Bytes::from(self.document.into_json());
+        self.routes
+            .route_layer(from_fn_with_state(Arc::<str>::from(key), require_key))
+            .layer(DefaultBodyLimit::max(limits::FRAME))
+            .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], document)))
+    }
+}
+
+async fn require_key(State(key): State<Arc<str>>, request: Request, next: Next) -> Result<Response, ApiError> {
+    let header = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    let (scheme, given) = header.and_then(|value| value.split_once(' ')).unwrap_or_default();
+    if !(scheme.eq_ignore_ascii_case("bearer") && given.as_bytes().ct_eq(key.as_bytes()).into()) {
+        return Err(ErrorCode::Unauthorized.because("send the header `Authorization: Bearer <api_key>`").into());
+    }
+    Ok(next.run(request).await)
+}
+
+/// A body is JSON whatever its content type says, so that a plain `curl -d` works.
+async fn read<T: DeserializeOwned>(mut request: Request) -> Result<T, Error> {
+    if request.method() == Method::POST {
+        let body: Bytes =
+            request.extract().await.map_err(|error: axum::extract::rejection::BytesRejection| {
+                match error.status() {
+                    StatusCode::PAYLOAD_TOO_LARGE => {
+                        ErrorCode::TooLarge.because(format!("the body is over {} bytes", limits::FRAME))
+                    }
+                    _ => unreadable(error),
+                }
+            })?;
+        return serde_json::from_slice(&body).map_err(unreadable);
+    }
+    let Query(mut fields) = request.extract_parts::<Query<Parameters>>().await.map_err(unreadable)?;
+    fields.extend(request.extract_parts::<Path<Parameters>>().await.map_err(unreadable)?.0);
+    // ProtoJSON reads numbers from strings too.
+    serde_json::from_value(fields.into_iter().collect()).map_err(unreadable)
+}
+
+/// The cause is cut short, because it may quote the request.
+fn unreadable(cause: impl ToString) -> Error {
+    ErrorCode::BadRequest.because(format!("cannot read the request: {:.300}", cause.to_string()))
+}
