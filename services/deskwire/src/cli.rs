@@ -3,9 +3,10 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::commands::{chat, token};
+use crate::shell::Order;
 
 /// A self-hosted real-time messaging cluster for customer support.
 ///
@@ -16,6 +17,9 @@ pub struct Cli {
     /// The settings file [default: deskwire.json, else servicecenter.json]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Control the node that was started in this directory
+    #[arg(long, global = true, value_name = "COMMAND")]
+    pub cmd: Option<Order>,
     #[command(subcommand)]
     pub command: Option<Command>,
 }
@@ -26,11 +30,30 @@ pub enum Command {
     Run(Role),
     /// Make a login token, and the account if it is new
     Token(token::Args),
+    /// Show the true status of accounts
+    Presence {
+        #[arg(required = true, value_name = "UID")]
+        uids: Vec<String>,
+    },
+    /// Show the nodes of the region
+    Nodes,
+    /// Show the latest forwards and pushes, if `msg_record` is on
+    MsgRecord {
+        /// How many entries
+        #[arg(long, default_value_t = 100)]
+        limit: u32,
+    },
+    /// Check the settings, and print the values in effect with the secrets hidden
+    Config {
+        /// The role to check them for
+        #[arg(value_enum, default_value_t = Role::Standalone)]
+        role: Role,
+    },
     /// Chat in the terminal, as a customer or an engineer
     Chat(chat::Args),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Subcommand)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Subcommand, ValueEnum)]
 pub enum Role {
     /// Run every role in one process, with its data in a folder
     Standalone,
@@ -42,13 +65,14 @@ pub enum Role {
     MessageRouter,
 }
 
+impl Role {
+    pub fn has_clients(self) -> bool {
+        matches!(self, Self::Standalone | Self::UserCenter | Self::ServiceCenter)
+    }
+}
+
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Standalone => "standalone",
-            Self::UserCenter => "user-center",
-            Self::ServiceCenter => "service-center",
-            Self::MessageRouter => "message-router",
-        })
+        f.write_str(self.to_possible_value().expect("no role is hidden").get_name())
     }
 }

@@ -2,9 +2,10 @@
 
 mod cli;
 mod commands;
-mod logging;
+mod memory;
 mod node;
 mod settings;
+mod shell;
 mod standalone;
 
 use std::process::ExitCode;
@@ -17,7 +18,6 @@ use cli::{Cli, Command, Role};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let _ = rustls::crypto::ring::default_provider().install_default();
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -27,14 +27,24 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Cli { config, command }: Cli) -> anyhow::Result<()> {
+fn run(Cli { config, cmd, command }: Cli) -> anyhow::Result<()> {
     let load = || settings::load(config.as_deref());
-    match command.unwrap_or(Command::Run(Role::Standalone)) {
+    let command = match (cmd, command) {
+        (None, command) => command.unwrap_or(Command::Run(Role::Standalone)),
+        (Some(order), None) => return block_on(1, shell::give(order, None)),
+        (Some(order), Some(Command::Run(role))) => return block_on(1, shell::give(order, Some(role))),
+        (Some(_), Some(_)) => anyhow::bail!("--cmd goes with a role, or alone"),
+    };
+    match command {
         Command::Run(role) => {
             let loaded = load()?;
-            block_on(std::thread::available_parallelism().map_or(1, usize::from), node::run(role, loaded))
+            block_on(loaded.settings.threads(), node::run(role, loaded))
         }
         Command::Token(args) => block_on(1, commands::token::run(args, &load()?.settings)),
+        Command::Presence { uids } => block_on(1, commands::reports::presence(uids, &load()?.settings)),
+        Command::Nodes => block_on(1, commands::reports::nodes(&load()?.settings)),
+        Command::MsgRecord { limit } => block_on(1, commands::reports::msg_record(limit, &load()?.settings)),
+        Command::Config { role } => commands::config::run(role, load()?),
         Command::Chat(args) => block_on(1, commands::chat::run(args)),
     }
 }

@@ -2,29 +2,31 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use deskwire_admin::Admin;
 use deskwire_bus::Bus;
-use deskwire_gateway::Gateway;
+use deskwire_gateway::{Gateway, Tls};
 use deskwire_service_center::ServiceCenter;
 use deskwire_store::{Backend, Store};
+use deskwire_telemetry::Log;
 use deskwire_user_center::UserCenter;
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::{BoxFuture, OptionFuture, join_all};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::Role;
-use crate::logging::Log;
-use crate::settings::{Loaded, Mode, Settings};
-use crate::standalone;
+use crate::settings::{Loaded, Mode, Settings, milliseconds};
+use crate::shell::Shell;
+use crate::{memory, standalone};
 
 /// The services of one process.
 struct Node<'a> {
     role: Role,
     settings: &'a Settings,
     bus: Bus,
+    tls: Option<Tls>,
     stop: &'a CancellationToken,
     gateways: Vec<Arc<Gateway>>,
     /// Each ends soon after `stop`.
@@ -32,74 +34,91 @@ struct Node<'a> {
 }
 
 pub async fn run(role: Role, Loaded { settings, without_effect }: Loaded) -> anyhow::Result<()> {
-    let _log = Log::start(settings.console_log_level);
+    let log = Log::start(settings.console_log_level.into());
     if !without_effect.is_empty() {
         tracing::warn!("these settings have no effect in this release: {}", without_effect.join(", "));
     }
-    ensure!(
-        role != Role::ServiceCenter || settings.mode != Mode::Im,
-        "there is no ServiceCenter when `mode` is \"im\""
-    );
     // Each connection is a file, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     let stop = CancellationToken::new();
     stop_on_signals(&stop)?;
 
-    let bus = match role {
-        Role::Standalone => Bus::in_process(&settings.region),
-        _ => Bus::nats(settings.nats(role), &settings.region).await?,
+    let Node { bus, gateways, services, tls, .. } = Node::wire(role, &settings, &stop).await?;
+    let api_key = match role {
+        Role::Standalone => Some(standalone::api_key(&settings)?),
+        _ => settings.api_key.as_deref().map(str::to_owned),
     };
-    let mut node = Node { role, settings: &settings, bus, stop: &stop, gateways: Vec::new(), services: Vec::new() };
-    let mut api_key = settings.api_key.as_deref().map(str::to_owned);
-    let server_id = settings.server_id(role);
-    match role {
-        Role::UserCenter => node.add_user_center(Backend::Redis(settings.redis()?), &server_id),
-        Role::ServiceCenter => node.add_service_center(Backend::Redis(settings.redis()?), &server_id),
-        Role::MessageRouter => node.add_router(),
-        Role::Standalone => {
-            let backend = standalone::open_store(&settings)?;
-            api_key = Some(standalone::api_key(&settings)?);
-            node.add_router();
-            node.add_user_center(backend.clone(), &server_id);
-            if settings.mode == Mode::Support {
-                node.add_service_center(backend, &format!("{server_id}-service"));
-            }
-        }
-    }
-
     let address = settings.admin_address(role);
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot open the admin port {address}"))?;
-    let admin = Admin { bus: node.bus, gateways: node.gateways, api_key };
+    let server_id = settings.server_id(role);
+    let _shell = Shell { log, stop: stop.clone(), gateways: gateways.clone() }.listen(role, &server_id);
+    let admin = Admin { bus, gateways, api_key };
     if role == Role::Standalone {
         tokio::spawn(standalone::greet_when_ready(admin.clone(), settings.clone()));
     }
     tokio::spawn(admin.serve(listener));
+    tokio::spawn(OptionFuture::from(tls.map(Tls::follow_files)));
+    let interval = milliseconds(settings.memory_monitor_io_interval_ms);
+    tokio::spawn(memory::monitor(settings.memory_monitor_release_threshold.0, interval));
     tracing::info!(%role, server_id, admin = %address, version = env!("CARGO_PKG_VERSION"), "started");
 
     // When one service fails, the others drain.
-    let services = node.services.into_iter().map(|service| service.inspect(|_| stop.cancel()));
+    let services = services.into_iter().map(|service| service.inspect(|_| stop.cancel()));
     join_all(services).await.into_iter().collect()
 }
 
-impl Node<'_> {
-    fn add_user_center(&mut self, backend: Backend, server_id: &str) {
-        let (settings, bus) = (self.settings, self.bus.clone());
+impl<'a> Node<'a> {
+    async fn wire(role: Role, settings: &'a Settings, stop: &'a CancellationToken) -> anyhow::Result<Self> {
+        let bus = match role {
+            Role::Standalone => Bus::in_process(&settings.region),
+            _ => Bus::nats(settings.nats(role), &settings.region).await?,
+        };
+        let tls = if role.has_clients() { settings.tls()? } else { None };
+        let mut node = Self { role, settings, bus, tls, stop, gateways: Vec::new(), services: Vec::new() };
+        let server_id = settings.server_id(role);
+        match role {
+            Role::UserCenter => node.add_user_center(Backend::Redis(settings.redis()?), &server_id)?,
+            Role::ServiceCenter => node.add_service_center(Backend::Redis(settings.redis()?), &server_id)?,
+            Role::MessageRouter => node.add_router(server_id),
+            Role::Standalone => {
+                let backend = standalone::open_store(settings)?;
+                node.add_router(format!("{server_id}-router"));
+                node.add_user_center(backend.clone(), &server_id)?;
+                if settings.mode == Mode::Support {
+                    node.add_service_center(backend, &format!("{server_id}-service"))?;
+                }
+            }
+        }
+        Ok(node)
+    }
+
+    fn add_user_center(&mut self, backend: Backend, server_id: &str) -> anyhow::Result<()> {
+        let (settings, pushes) = (self.settings, self.settings.pushes()?);
+        let (gateway, store) =
+            (settings.user_gateway(self.role, self.tls.clone()), Store::new(backend, server_id, settings.rules()));
+        let center = UserCenter::new(gateway, store, self.bus.clone(), settings.mode == Mode::Support);
+        self.gateways.push(center.gateway().clone());
+        self.services.push(center.run(pushes, self.stop).boxed());
+        Ok(())
+    }
+
+    fn add_service_center(&mut self, backend: Backend, server_id: &str) -> anyhow::Result<()> {
+        let (settings, destinations) = (self.settings, self.settings.destinations(self.role)?);
         let store = Store::new(backend, server_id, settings.rules());
-        let center = UserCenter::new(settings.user_gateway(self.role), store, bus, settings.mode == Mode::Support);
+        let center =
+            ServiceCenter::new(settings.engineer_gateway(self.role, self.tls.clone()), store, self.bus.clone());
         self.gateways.push(center.gateway().clone());
-        self.services.push(center.run(self.stop).boxed());
+        self.services.push(center.run(destinations, self.stop).boxed());
+        Ok(())
     }
 
-    fn add_service_center(&mut self, backend: Backend, server_id: &str) {
-        let store = Store::new(backend, server_id, self.settings.rules());
-        let center = ServiceCenter::new(self.settings.engineer_gateway(self.role), store, self.bus.clone());
-        self.gateways.push(center.gateway().clone());
-        self.services.push(center.run(self.stop).boxed());
+    fn add_router(&mut self, server_id: String) {
+        self.add_until_stop(deskwire_message_router::run(self.bus.clone(), server_id));
     }
 
-    fn add_router(&mut self) {
-        let routing = self.stop.run_until_cancelled(deskwire_message_router::run(self.bus.clone()));
-        self.services.push(routing.map(|_| Ok(())).boxed());
+    /// For a service that has nothing to drain.
+    fn add_until_stop(&mut self, service: impl Future<Output = ()> + Send + 'a) {
+        self.services.push(self.stop.run_until_cancelled(service).map(|_| Ok(())).boxed());
     }
 }
 

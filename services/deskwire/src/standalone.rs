@@ -34,13 +34,13 @@ pub fn api_key(settings: &Settings) -> anyhow::Result<String> {
         file.as_file().sync_all()?;
         file.persist(&path)?;
     }
-    match &settings.api_key {
-        Some(key) => Ok(key.to_string()),
-        None => kept_api_key(settings),
-    }
+    known_api_key(settings)
 }
 
-pub fn kept_api_key(settings: &Settings) -> anyhow::Result<String> {
+pub fn known_api_key(settings: &Settings) -> anyhow::Result<String> {
+    if let Some(key) = &settings.api_key {
+        return Ok(key.to_string());
+    }
     let path = settings.api_key_file();
     let read = || anyhow::Ok(serde_json::from_value::<ApiKey>(fs::read_to_string(&path)?.trim().into())?.to_string());
     read().with_context(|| format!("`api_key` is not set, and cannot be read from {}", path.display()))
@@ -56,15 +56,17 @@ pub async fn greet_when_ready(admin: Admin, settings: Settings) {
 
 fn greeting(settings: &Settings) -> String {
     let program = std::env::args().next().unwrap_or_default();
-    let (users, engineers) = (settings.user_gateway(Role::Standalone), settings.engineer_gateway(Role::Standalone));
+    let (users, engineers) =
+        (settings.user_gateway(Role::Standalone, None), settings.engineer_gateway(Role::Standalone, None));
+    let (tcp, ws) = if settings.tls_cert_file.is_some() { ("tls", "wss") } else { ("tcp", "ws") };
     let chat = |uid: &str, flags: &str, more: &str, address: SocketAddr| {
-        let server = format!("--server tcp://{}", reachable(address));
+        let server = format!("--server {tcp}://{}", reachable(address));
         format!("  {program} chat {uid}{flags}{more} {server} --token \"$({program} token {uid}{flags})\"\n")
     };
     let mut text = format!("\nDeskwire is running, with its data in {}.\n\n", settings.data_dir.display());
-    text += &format!("  users      tcp://{}  ws://{}\n", users.tcp_address, users.ws_address);
+    text += &format!("  users      {tcp}://{}  {ws}://{}\n", users.tcp_address, users.ws_address);
     if settings.mode == Mode::Support {
-        text += &format!("  engineers  tcp://{}  ws://{}\n", engineers.tcp_address, engineers.ws_address);
+        text += &format!("  engineers  {tcp}://{}  {ws}://{}\n", engineers.tcp_address, engineers.ws_address);
     }
     text += &format!("  HTTP API   http://{}", settings.admin_address(Role::Standalone));
     if settings.api_key.is_none() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use deskwire_schemas::v1::Error;
-use reqwest::{Client, Method, Response};
+use reqwest::{Client, RequestBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -22,31 +22,42 @@ pub fn reachable(address: SocketAddr) -> SocketAddr {
     }
 }
 
-pub async fn call<T: DeserializeOwned>(
-    settings: &Settings,
-    method: Method,
-    path: &str,
-    body: &impl Serialize,
-) -> anyhow::Result<T> {
-    let key = settings.api_key.as_deref().map_or_else(|| standalone::kept_api_key(settings), |key| Ok(key.into()))?;
-    let client = Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(10)).build()?;
-    let send = async |role| {
-        let address = reachable(settings.admin_address(role));
-        let request = client.request(method.clone(), format!("http://{address}{path}")).bearer_auth(&key).json(body);
-        request.send().await
-    };
-    // The settings do not say which center runs here, and their default ports differ.
-    let response = match send(Role::UserCenter).await {
-        Err(error) if error.is_connect() => send(Role::ServiceCenter).await.map_err(|_| error),
-        outcome => outcome,
-    };
-    read(response.context("no node answers; is it running, and is this its directory or its --config?")?).await
+pub struct Api {
+    client: Client,
+    key: String,
+    /// The settings do not say which center runs here, and their default ports differ.
+    addresses: [SocketAddr; 2],
 }
 
-async fn read<T: DeserializeOwned>(response: Response) -> anyhow::Result<T> {
-    let status = response.status();
-    if !status.is_success() {
-        bail!(response.json::<Error>().await.map_or_else(|_| status.to_string(), |error| error.to_string()));
+impl Api {
+    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        Ok(Self {
+            client: Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(10)).build()?,
+            key: standalone::known_api_key(settings)?,
+            addresses: [Role::UserCenter, Role::ServiceCenter].map(|role| reachable(settings.admin_address(role))),
+        })
     }
-    Ok(response.json().await?)
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
+        self.call(|address| self.client.get(format!("http://{address}{path}"))).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
+        self.call(|address| self.client.post(format!("http://{address}{path}")).json(body)).await
+    }
+
+    async fn call<T: DeserializeOwned>(&self, request: impl Fn(SocketAddr) -> RequestBuilder) -> anyhow::Result<T> {
+        let [first, second] = self.addresses.map(|address| request(address).bearer_auth(&self.key));
+        let response = match first.send().await {
+            Err(error) if error.is_connect() => second.send().await.map_err(|_| error),
+            outcome => outcome,
+        };
+        let response =
+            response.context("no node answers; is it running, and is this its directory or its --config?")?;
+        let status = response.status();
+        if !status.is_success() {
+            bail!(response.json::<Error>().await.map_or_else(|_| status.to_string(), |error| error.to_string()));
+        }
+        Ok(response.json().await?)
+    }
 }

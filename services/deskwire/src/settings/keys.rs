@@ -4,7 +4,10 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::num::{NonZeroU16, NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
-use super::values::{ApiKey, LogLevel, Mode, Name, NatsUrl, RedisUrl, Secret};
+use super::values::{
+    ApiKey, DatabaseUrl, HttpUrl, KeepAlive, LogLevel, Mode, Name, NatsUrl, Networks, Percent, RedisUrl, Secret,
+    TableName, WebhookSecret,
+};
 
 settings! {
     "The node" {
@@ -20,6 +23,16 @@ settings! {
         drain_timeout_ms: NonZeroU32 = NonZeroU32::new(8000).unwrap();
         /// 0 debug, 1 info, 2 warnings and errors.
         console_log_level: LogLevel = LogLevel::Info;
+        /// The node runs as many threads as the largest of the three thread counts, and at most one a core, which is the default.
+        max_conn_thread_count: Option<NonZeroU16> = None;
+        /// See `max_conn_thread_count`.
+        max_task_thread_count: Option<NonZeroU16> = None;
+        /// See `max_conn_thread_count`.
+        max_websocket_thread_count: Option<NonZeroU16> = None;
+        /// With more than this percentage of the host's or container's memory in use, the node returns its free memory at once. 0 is off.
+        memory_monitor_release_threshold: Percent = Percent(60);
+        /// How often to look at that.
+        memory_monitor_io_interval_ms: NonZeroU32 = NonZeroU32::new(720_000).unwrap();
     }
     "Client ports" {
         /// By default `0.0.0.0`, and `127.0.0.1` for a standalone server.
@@ -34,6 +47,20 @@ settings! {
         service_ws_port: NonZeroU16 = NonZeroU16::new(12889).unwrap();
         /// A connection silent for this long is closed. By default 720000 for users and 75000 for engineers.
         heartbeat_timeout_ms: Option<NonZeroU32> = None;
+        /// TCP keep-alive for all clients, as `"300,6,60"`: seconds idle, probes, seconds between probes.
+        websocket_ka_string: Option<KeepAlive> = None;
+        /// A WebSocket subprotocol to agree to. Clients need not offer it.
+        ws_protocol_name: Option<String> = None;
+        /// Take each client's address from a PROXY header, or on the WebSocket port from that or `X-Forwarded-For`.
+        enable_proxy_protocol: bool = false;
+        /// The networks whose word on a client's address is believed.
+        trusted_proxies: Networks = Networks::loopback();
+        /// A certificate and its chain, as PEM. With it, both client ports speak only TLS. Changes are picked up within 2 s.
+        tls_cert_file: Option<PathBuf> = None;
+        /// Its private key, as PEM. By default it is in `tls_cert_file`.
+        tls_key_file: Option<PathBuf> = None;
+        /// The passphrase of that key.
+        private_key_string: Option<Secret> = None;
     }
     "Admin port" {
         /// The address of `/healthz`, `/readyz`, `/metrics` and `/v1`.
@@ -63,6 +90,36 @@ settings! {
         /// Milliseconds that one attempt to connect may take.
         redis_timeout: NonZeroU32 = NonZeroU32::new(2000).unwrap();
     }
+    "SQL, for the ServiceCenter" {
+        /// `mysql://user:password@host/database` or `sqlite://file`. Wins over the five keys below. A standalone server needs neither.
+        db_url: Option<DatabaseUrl> = None;
+        /// A MySQL or MariaDB server.
+        db_host: Option<String> = None;
+        /// Its port.
+        db_port: NonZeroU16 = NonZeroU16::new(3306).unwrap();
+        /// Needs to create tables and to read and write them.
+        db_user: Option<String> = None;
+        /// The password of `db_user`.
+        db_password: Option<Secret> = None;
+        /// The database, which must exist.
+        db_name: Option<String> = None;
+        /// The table of the engineer log: letters, digits and `_`, at most 48.
+        db_table_name: TableName = TableName::known("engineer_log");
+        /// Seconds between pings that keep the connection open.
+        db_keepalive_interval: NonZeroU32 = NonZeroU32::new(600).unwrap();
+    }
+    "Webhooks" {
+        /// Gets each message once for each of the recipient's devices that has a push id. Set it alike on every center.
+        push_server_url: Option<HttpUrl> = None;
+        /// Push to connected devices too.
+        force_push: bool = true;
+        /// Do not keep a message once its push has succeeded, unless the recipient has had a session since the send.
+        push_replaces_offline: bool = false;
+        /// Gets each change of an engineer's status.
+        public_user_state_push_url: Option<HttpUrl> = None;
+        /// Signs posts as Standard Webhooks: `whsec_` and the base64 of at least 24 bytes.
+        webhook_secret: Option<WebhookSecret> = None;
+    }
     "Messages" {
         /// Sends a second for each session, in bursts of twice that; signals have as many again. 0 is no limit.
         send_rate_limit: u32 = 100;
@@ -70,6 +127,8 @@ settings! {
         mailbox_limit: NonZeroU32 = NonZeroU32::new(10_000).unwrap();
         /// The same, in bytes.
         mailbox_bytes: NonZeroU64 = NonZeroU64::new(16 * 1024 * 1024).unwrap();
+        /// Note forwards and pushes in the store, for `deskwire msg-record`.
+        msg_record: bool = false;
     }
 }
 
@@ -90,5 +149,6 @@ pub const WITHOUT_EFFECT: &[&str] = &[
     "ticket_grace_ms",
     "ticket_idle_ms",
     "heartbeat_port",
-    "db_url",
+    "heartbeat_address",
+    "heartbeat_hosts",
 ];

@@ -5,8 +5,11 @@ mod declare;
 mod keys;
 mod load;
 mod resolve;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use keys::Settings;
 pub use load::{Loaded, load};
-pub use values::{ApiKey, LogLevel, Mode};
+pub use resolve::milliseconds;
+pub use values::{ApiKey, Mode};

@@ -5,12 +5,15 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use deskwire_bus::NatsSettings;
-use deskwire_gateway::GatewaySettings;
-use deskwire_store::{RedisSettings, Rules};
+use deskwire_gateway::{GatewaySettings, Tls, TlsFiles};
+use deskwire_outbox::{EngineerStates, Pushes, Webhook};
+use deskwire_service_center::{DatabaseAddress, Destinations, RecordSettings};
+use deskwire_store::{PushTo, RedisSettings, Rules};
 use redis::IntoConnectionInfo;
 
+use super::values::parse_keepalive;
 use super::{Mode, Settings};
 use crate::cli::Role;
 
@@ -22,7 +25,14 @@ impl Settings {
             self.admin_port.is_some() || self.ws_port != Some(NonZeroU16::MAX),
             "`ws_port` 65535 needs `admin_port`"
         );
+        ensure!(self.tls_cert_file.is_some() || self.tls_key_file.is_none(), "`tls_key_file` needs `tls_cert_file`");
         Ok(())
+    }
+
+    pub fn threads(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let counts = [self.max_conn_thread_count, self.max_task_thread_count, self.max_websocket_thread_count];
+        counts.into_iter().flatten().max().map_or(cores, |count| cores.min(count.get().into()))
     }
 
     pub fn server_id(&self, role: Role) -> String {
@@ -55,27 +65,76 @@ impl Settings {
         self.data_dir.join("api-key")
     }
 
-    pub fn user_gateway(&self, role: Role) -> GatewaySettings {
-        self.gateway(role, self.client_ports(role), Duration::from_secs(720))
+    pub fn user_gateway(&self, role: Role, tls: Option<Tls>) -> GatewaySettings {
+        self.gateway(role, self.client_ports(role), Duration::from_secs(720), tls)
     }
 
     /// Its idle timeout is short, so that no customer is left writing to a laptop that has gone to sleep.
-    pub fn engineer_gateway(&self, role: Role) -> GatewaySettings {
+    pub fn engineer_gateway(&self, role: Role, tls: Option<Tls>) -> GatewaySettings {
         let ports = match role {
             Role::Standalone => (self.service_listen_port.get(), self.service_ws_port.get()),
             _ => self.client_ports(role),
         };
-        self.gateway(role, ports, Duration::from_secs(75))
+        self.gateway(role, ports, Duration::from_secs(75), tls)
     }
 
-    fn gateway(&self, role: Role, (tcp, websocket): (u16, u16), idle_timeout: Duration) -> GatewaySettings {
+    fn gateway(
+        &self,
+        role: Role,
+        (tcp, websocket): (u16, u16),
+        idle_timeout: Duration,
+        tls: Option<Tls>,
+    ) -> GatewaySettings {
         GatewaySettings {
             tcp_address: self.listen_address(role, tcp),
             ws_address: self.listen_address(role, websocket),
             idle_timeout: self.heartbeat_timeout_ms.map_or(idle_timeout, milliseconds),
             send_rate_limit: NonZeroU32::new(self.send_rate_limit),
             drain_timeout: milliseconds(self.drain_timeout_ms),
+            tls,
+            trusted_proxies: self.enable_proxy_protocol.then(|| self.trusted_proxies.0.clone()),
+            tcp_keepalive: self.websocket_ka_string.as_deref().and_then(parse_keepalive).flatten(),
+            ws_protocol: self.ws_protocol_name.clone(),
         }
+    }
+
+    pub fn tls(&self) -> anyhow::Result<Option<Tls>> {
+        let Some(cert) = self.tls_cert_file.clone() else { return Ok(None) };
+        let key = self.tls_key_file.clone().unwrap_or_else(|| cert.clone());
+        Tls::load(TlsFiles { cert, key, passphrase: self.private_key_string.as_deref().map(str::to_owned) }).map(Some)
+    }
+
+    pub fn pushes(&self) -> anyhow::Result<Option<Pushes>> {
+        let webhook = self.webhook(self.push_server_url.as_deref())?;
+        Ok(webhook.map(|webhook| Pushes { webhook, replaces_offline: self.push_replaces_offline }))
+    }
+
+    pub fn destinations(&self, role: Role) -> anyhow::Result<Destinations> {
+        ensure!(self.mode != Mode::Im, "there is no ServiceCenter when `mode` is \"im\"");
+        let address = match (&self.db_url, &self.db_host, &self.db_name) {
+            (Some(url), ..) => url.parse()?,
+            (None, Some(host), Some(name)) => DatabaseAddress::mysql(
+                host,
+                self.db_port.get(),
+                self.db_user.as_deref(),
+                self.db_password.as_deref(),
+                name,
+            ),
+            (None, None, None) if role == Role::Standalone => {
+                DatabaseAddress::sqlite(&self.data_dir.join("records.db"))
+            }
+            _ => bail!("the engineer log needs a database: set `db_url`, or `db_host` and `db_name`"),
+        };
+        let keepalive = Duration::from_secs(self.db_keepalive_interval.get().into());
+        Ok(Destinations {
+            records: RecordSettings { address, table: self.db_table_name.to_string(), keepalive },
+            states: self.webhook(self.public_user_state_push_url.as_deref())?.map(EngineerStates),
+            pushes: self.pushes()?,
+        })
+    }
+
+    fn webhook(&self, url: Option<&str>) -> anyhow::Result<Option<Webhook>> {
+        url.map(|url| Webhook::new(url, self.webhook_secret.as_deref())).transpose()
     }
 
     pub fn rules(&self) -> Rules {
@@ -83,6 +142,13 @@ impl Settings {
             users_may_talk: self.mode == Mode::Im,
             mailbox_limit: self.mailbox_limit.get(),
             mailbox_bytes: self.mailbox_bytes.get(),
+            push_to: match self.push_server_url {
+                None => PushTo::None,
+                Some(_) if self.force_push => PushTo::All,
+                Some(_) => PushTo::Absent,
+            },
+            announces_engineers: self.public_user_state_push_url.is_some(),
+            msg_record: self.msg_record,
         }
     }
 
@@ -108,6 +174,6 @@ impl Settings {
     }
 }
 
-fn milliseconds(count: NonZeroU32) -> Duration {
+pub fn milliseconds(count: NonZeroU32) -> Duration {
     Duration::from_millis(count.get().into())
 }

@@ -1,9 +1,14 @@
 //! Types of settings that check themselves as they are read, and hide their secrets as they are shown.
 
 use std::collections::HashSet;
+use std::net::IpAddr;
 use std::ops::Deref;
+use std::time::Duration;
 
 use deskwire_bus::subjects::is_valid_name;
+use deskwire_gateway::TcpKeepalive;
+use deskwire_service_center::{DatabaseAddress, is_valid_table_name};
+use ipnet::IpNet;
 use redis::IntoConnectionInfo;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -50,7 +55,19 @@ checked_text!(ApiKey, check: check_api_key, show: hide);
 checked_text!(NatsUrl, check: |url| deskwire_bus::check_url(url).map_err(cause), show: hide_passwords);
 checked_text!(RedisUrl, check: |url| url.into_connection_info().map(drop).map_err(cause), show: hide_passwords);
 
+checked_text!(DatabaseUrl, check: |url| url.parse::<DatabaseAddress>().map(drop).map_err(cause), show: hide_passwords);
+checked_text!(HttpUrl, check: check_http_url, show: hide_path);
+checked_text!(WebhookSecret, check: deskwire_outbox::check_secret, show: hide);
+checked_text!(TableName, check: |name| require(is_valid_table_name(name), "1 to 48 letters, digits or `_`"), show: str::to_owned);
+checked_text!(KeepAlive, check: |text| require(parse_keepalive(text).is_some(), "such as \"300,6,60\""), show: str::to_owned);
+
 impl Name {
+    pub fn known(name: &str) -> Self {
+        Self(name.into())
+    }
+}
+
+impl TableName {
     pub fn known(name: &str) -> Self {
         Self(name.into())
     }
@@ -60,6 +77,28 @@ impl NatsUrl {
     pub fn known(url: &str) -> Self {
         Self(url.into())
     }
+}
+
+/// The inner `None` is an idle time of 0, which turns keep-alive off. The bounds are Linux's.
+pub fn parse_keepalive(text: &str) -> Option<Option<TcpKeepalive>> {
+    let numbers: Option<Vec<u16>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    let seconds = |count: u16| Duration::from_secs(count.into());
+    match numbers?[..] {
+        [0, _, _] => Some(None),
+        [idle @ 1..=32767, probes @ 1..=127, gap @ 1..=32767] => Some(Some(
+            TcpKeepalive::new().with_time(seconds(idle)).with_retries(probes.into()).with_interval(seconds(gap)),
+        )),
+        _ => None,
+    }
+}
+
+fn check_http_url(url: &str) -> Result<(), String> {
+    require(Url::parse(url).is_ok_and(|url| ["http", "https"].contains(&url.scheme())), "an http:// or https:// URL")
+}
+
+/// A webhook's path is often its secret.
+fn hide_path(url: &str) -> String {
+    Url::parse(url).map_or_else(|_| hide(url), |url| format!("{}/{HIDDEN}", url.origin().ascii_serialization()))
 }
 
 fn require(holds: bool, expected: &str) -> Result<(), String> {
@@ -124,5 +163,47 @@ impl TryFrom<u8> for LogLevel {
 impl From<LogLevel> for u8 {
     fn from(level: LogLevel) -> Self {
         level as u8
+    }
+}
+
+impl From<LogLevel> for deskwire_telemetry::Level {
+    fn from(level: LogLevel) -> Self {
+        [Self::DEBUG, Self::INFO, Self::WARN][level as usize]
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(try_from = "u8")]
+pub struct Percent(pub u8);
+
+impl TryFrom<u8> for Percent {
+    type Error = String;
+
+    fn try_from(percent: u8) -> Result<Self, String> {
+        require(percent <= 100, "0 to 100").map(|()| Self(percent))
+    }
+}
+
+/// A list, or text with commas. A bare address is a network of one.
+#[derive(Clone, Serialize)]
+pub struct Networks(pub Vec<IpNet>);
+
+impl Networks {
+    pub fn loopback() -> Self {
+        Self(["127.0.0.0/8", "::1/128"].map(|network| network.parse().expect("a network")).into())
+    }
+}
+
+impl<'de> Deserialize<'de> for Networks {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let entries: Vec<String> = match serde_json::Value::deserialize(deserializer)? {
+            serde_json::Value::String(text) => text.split(',').map(|entry| entry.trim().into()).collect(),
+            list => serde_json::from_value(list).map_err(D::Error::custom)?,
+        };
+        let network = |entry: &String| {
+            let parsed = entry.parse().or_else(|_| entry.parse::<IpAddr>().map(IpNet::from));
+            parsed.map_err(|_| D::Error::custom(format!("{entry:?} is not a network such as \"10.0.0.0/8\"")))
+        };
+        entries.iter().map(network).collect::<Result<_, _>>().map(Self)
     }
 }

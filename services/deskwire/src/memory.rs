@@ -1,0 +1,26 @@
+//! Gives free memory back to the system when the machine is short of it.
+
+use std::time::Duration;
+
+use sysinfo::{MemoryRefreshKind, System};
+
+/// A `threshold` of 0 is off. The allocator also gives memory back by itself, but only as it is used.
+pub async fn monitor(threshold: u8, interval: Duration) {
+    let mut system = System::new();
+    while threshold > 0 {
+        tokio::time::sleep(interval).await;
+        let used_percent = used_percent(&mut system);
+        if used_percent > f64::from(threshold) {
+            mimalloc::collect(true);
+            tracing::info!(used_percent = used_percent.round(), "returned free memory to the system");
+        }
+    }
+}
+
+/// Of the host's memory or of the container's limit, whichever is tighter.
+fn used_percent(system: &mut System) -> f64 {
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let percent = |used: u64, total: u64| 100.0 * used as f64 / total.max(1) as f64;
+    let host = percent(system.total_memory() - system.available_memory(), system.total_memory());
+    system.cgroup_limits().map_or(host, |container| host.max(percent(container.rss, container.total_memory)))
+}

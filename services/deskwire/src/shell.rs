@@ -1,0 +1,125 @@
+//! `--cmd`: controls the node that was started in this directory, through a socket that it keeps there.
+//!
+//! A node that is told to stop leaves the socket open until it has exited, so the command returns when it is done.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use clap::ValueEnum;
+use deskwire_gateway::Gateway;
+use deskwire_telemetry::{Level, Log};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{UnixListener, UnixStream};
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::Role;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Order {
+    /// Drain and exit
+    Quit = 1,
+    /// The same as quit
+    Stop = 2,
+    /// Log in detail
+    Debug = 3,
+    /// Log only warnings and errors
+    Ndebug = 4,
+    /// Print the numbers of users and connections
+    User = 5,
+}
+
+#[derive(Clone)]
+pub struct Shell {
+    pub log: Log,
+    pub stop: CancellationToken,
+    pub gateways: Vec<Arc<Gateway>>,
+}
+
+/// Removed on drop.
+pub struct SocketFile(PathBuf);
+
+impl Drop for SocketFile {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+impl Shell {
+    /// A node whose directory is read-only runs without a shell.
+    pub fn listen(self, role: Role, server_id: &str) -> Option<SocketFile> {
+        let path = PathBuf::from(format!(".deskwire.{role}.{server_id}.sock"));
+        let listener =
+            bind(&path).inspect_err(|error| tracing::warn!(%error, "--cmd will not work in this directory")).ok()?;
+        tokio::spawn(async move {
+            loop {
+                match listener.accept().await {
+                    Ok((stream, _)) => drop(tokio::spawn(self.clone().obey(stream))),
+                    Err(_) => tokio::time::sleep(std::time::Duration::from_millis(100)).await,
+                }
+            }
+        });
+        Some(SocketFile(path))
+    }
+
+    async fn obey(self, mut stream: UnixStream) -> io::Result<()> {
+        let code = stream.read_u8().await?;
+        match Order::value_variants().iter().find(|&&order| order as u8 == code) {
+            Some(Order::Quit | Order::Stop) => {
+                self.stop.cancel();
+                std::future::pending().await
+            }
+            Some(Order::Debug) => self.log.set_level(Level::DEBUG),
+            Some(Order::Ndebug) => self.log.set_level(Level::WARN),
+            Some(Order::User) => {
+                let counts = self.gateways.iter().map(|gateway| gateway.census());
+                let (users, connections) = counts.fold((0, 0), |sum, one| (sum.0 + one.users, sum.1 + one.connections));
+                stream.write_all(format!("users: {users}\nconnections: {connections}\n").as_bytes()).await?;
+            }
+            None => stream.write_all(b"the running node is too old for this command\n").await?,
+        }
+        Ok(())
+    }
+}
+
+fn bind(path: &PathBuf) -> io::Result<UnixListener> {
+    // A file that nobody answers at was left by a crash.
+    if std::os::unix::net::UnixStream::connect(path).is_err() {
+        let _ = fs::remove_file(path);
+    }
+    let listener = UnixListener::bind(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o600))?;
+    Ok(listener)
+}
+
+/// Gives the order to the one running node that fits. Where several share a directory, a role or an id picks one.
+pub async fn give(order: Order, role: Option<Role>) -> anyhow::Result<()> {
+    let wanted = [role.map(|role| role.to_string()), std::env::var("DESKWIRE_SERVER_ID").ok()];
+    let mut running = Vec::new();
+    for entry in fs::read_dir(".")? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        let ["", "deskwire", role, server_id, "sock"] = name.split('.').collect::<Vec<_>>()[..] else { continue };
+        if wanted.iter().zip([role, server_id]).all(|(wanted, found)| wanted.as_ref().is_none_or(|name| name == found))
+        {
+            match UnixStream::connect(&name).await {
+                Ok(stream) => running.push((format!("{role} {server_id}"), stream)),
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                    bail!("{name} belongs to another user")
+                }
+                Err(_) => {}
+            }
+        }
+    }
+    if running.len() > 1 {
+        let names: Vec<_> = running.into_iter().map(|(name, _)| name).collect();
+        bail!("several nodes run in this directory ({}); name a role, or set DESKWIRE_SERVER_ID", names.join(", "));
+    }
+    let (_, mut stream) = running.pop().context("no such node is running in this directory")?;
+    stream.write_u8(order as u8).await?;
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).await?;
+    crate::commands::print(&answer)
+}
