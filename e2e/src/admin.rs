@@ -21,9 +21,6 @@ pub struct Admin {
 
 impl Admin {
     pub fn new(address: SocketAddr) -> Self {
-        // An error means that a provider is installed already.
-        #[expect(deprecated, reason = "reqwest needs some provider, even for plain HTTP")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         // No roots to load, and no connection kept across a node's restart.
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).timeout(PATIENCE);
         Self { address, key: API_KEY.into(), http: http.build().expect("an HTTP client") }

@@ -76,8 +76,7 @@ impl Endpoint {
 
 fn tls_connector(root_certificates: Option<&[u8]>) -> Result<TlsConnector, Box<dyn std::error::Error>> {
     // Naming the provider leaves the process-wide default to the application.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let builder = match root_certificates {
         Some(pem) => {

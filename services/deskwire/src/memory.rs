@@ -6,8 +6,8 @@ use sysinfo::{MemoryRefreshKind, System};
 
 /// A `threshold` of 0 is off. The allocator also gives memory back by itself, but only as it is used.
 pub async fn monitor(threshold: u8, interval: Duration) {
-    let mut system = System::new();
-    while threshold > 0 {
+    let (1.., Ok(mut system)) = (threshold, System::new()) else { return };
+    loop {
         tokio::time::sleep(interval).await;
         let used_percent = used_percent(&mut system);
         if used_percent > f64::from(threshold) {

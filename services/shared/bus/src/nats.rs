@@ -46,7 +46,10 @@ impl Nats {
             .connection_timeout(CONNECT_TIMEOUT)
             .subscription_capacity(SUBSCRIPTION_CAPACITY)
             .reconnect_delay_callback(|attempt| if attempt <= 1 { Duration::ZERO } else { RECONNECT_DELAY })
-            .event_callback(move |event| std::future::ready(log(&event, &complained)));
+            .event_callback(move |event| {
+                log(&event, &complained);
+                std::future::ready(())
+            });
         // The client does not send the credentials of a URL by itself.
         let in_url = servers.iter().find_map(|server| Some((server.username()?.into(), server.password()?.into())));
         if let Some((user, password)) = settings.credentials.or(in_url) {
