@@ -1,4 +1,4 @@
--- Runs the batch. Each step is its name, the count of its arguments in base 36, and those.
+-- Runs the batch. Each step is its name, the count of its arguments as one character from "0" up, and those.
 -- The reply is the state of memory and then each step's own: a line of words, or a list of that and binary values.
 
 -- Sends stop at nine tenths, which leaves the rest for logins, and for the acks that make room.
@@ -15,10 +15,34 @@ if batch.memory == 'measure' then
   batch.memory = measure_memory()
 end
 
-local replies, at = { batch.memory }, FIRST_STEP
-local fenced = not leases.holds(batch.node, batch.generation)
+local function last_argument(at)
+  return at + 1 + ARGV[at + 1]:byte() - 48
+end
+
+-- Most steps begin with a uid, and `accept` has its recipient's after the badge. Other steps read what they need.
+local ACCOUNT_FIRST = { accept = true, ack = true, login = true, reconcile = true, close = true, locate = true }
+local uids, listed, at = {}, {}, FIRST_STEP
+local function list(uid)
+  if not listed[uid] then
+    uids[#uids + 1], listed[uid] = uid, true
+  end
+end
 while ARGV[at] do
-  local name, last = ARGV[at], at + 1 + tonumber(ARGV[at + 1], 36)
+  if ACCOUNT_FIRST[ARGV[at]] then
+    list(ARGV[at + 2])
+  end
+  if ARGV[at] == 'accept' then
+    list(ARGV[at + 4])
+  end
+  at = last_argument(at) + 1
+end
+accounts.load(uids)
+
+local replies = { batch.memory }
+local fenced = not leases.holds(batch.node, batch.generation)
+at = FIRST_STEP
+while ARGV[at] do
+  local name, last = ARGV[at], last_argument(at)
   if fenced and name ~= 'claim' then
     replies[#replies + 1] = 'fenced'
   else

@@ -15,11 +15,11 @@ use crate::rules::Rules;
 use crate::step::{Args, Step, StoreError, into_bytes, read_reply};
 use crate::steps::node::Ping;
 
-/// A batch holds Redis for a few milliseconds at most.
-const BATCH_STEPS: usize = 512;
-const BATCH_BYTES: usize = 512 * 1024;
+/// A full batch holds Redis for some 20 ms. Only a saturated store sees one, and then large ones are what help.
+const BATCH_COST: usize = 2048;
+const BATCH_BYTES: usize = 1024 * 1024;
 /// With this many batches waiting, new steps get `Unavailable`.
-const QUEUED_BATCHES: usize = 128;
+const QUEUED_BATCHES: usize = 64;
 /// A batch that has waited this long gets `Unavailable` too, so that every request is answered within 5 s.
 const LONGEST_WAIT: Duration = Duration::from_millis(1800);
 /// How long a step that nobody waits for may wait for company.
@@ -58,6 +58,7 @@ struct Queue {
 struct Batch {
     args: Args,
     callbacks: Vec<Answer<Value>>,
+    cost: usize,
     opened: Instant,
     urgent: bool,
 }
@@ -122,11 +123,18 @@ impl Store {
                 drop(batches);
                 return done(Err(OVERLOADED));
             }
-            batches.push_back(Batch { args: Args::default(), callbacks: Vec::new(), opened: Instant::now(), urgent });
+            batches.push_back(Batch {
+                args: Args::default(),
+                callbacks: Vec::new(),
+                cost: 0,
+                opened: Instant::now(),
+                urgent,
+            });
             self.queue.started.notify_one();
         }
         let batch = batches.back_mut().expect("one was just made sure of");
         batch.args.step(step);
+        batch.cost += step.cost();
         batch.callbacks.push(Box::new(|reply| done(reply.and_then(read_reply::<S>))));
         if urgent && !std::mem::replace(&mut batch.urgent, true) {
             self.queue.urgent.notify_waiters();
@@ -167,7 +175,7 @@ impl Queue {
 
 impl Batch {
     fn is_full(&self) -> bool {
-        self.callbacks.len() >= BATCH_STEPS || self.args.size() >= BATCH_BYTES
+        self.cost >= BATCH_COST || self.args.size() >= BATCH_BYTES
     }
 }
 

@@ -47,7 +47,7 @@ impl Lease {
         loop {
             let asked = Instant::now();
             // A standby looks before it takes, because a claim that an outage held up would run ahead of a renewal.
-            let may_take = !standing_by || verdict == Some(Verdict::SeatLapsed) && asked >= first_turn_ends;
+            let may_take = (!standing_by || verdict == Some(Verdict::SeatLapsed)) && asked >= first_turn_ends;
             let manner = match store.node.backend.is_exclusive() {
                 true => Manner::Alone,
                 false if may_take => Manner::Plain,

@@ -14,6 +14,11 @@ pub trait Step {
     const NAME: &'static str;
 
     fn write(&self, args: &mut Args);
+
+    /// The store's work, where accepting a message is about 1.
+    fn cost(&self) -> usize {
+        1
+    }
 }
 
 pub trait FromReply: Sized + Send + 'static {
@@ -97,6 +102,14 @@ impl Args {
         self.bytes(if arg { "1" } else { "0" })
     }
 
+    /// For text of a client's choosing that the script keeps between separators.
+    pub fn hex(&mut self, arg: &str) -> &mut Self {
+        self.data.extend(
+            arg.bytes().flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| b"0123456789abcdef"[usize::from(digit)]),
+        );
+        self.bytes([])
+    }
+
     /// Empty for `None`.
     pub fn message(&mut self, arg: Option<&impl prost::Message>) -> &mut Self {
         if let Some(arg) = arg {
@@ -105,13 +118,12 @@ impl Args {
         self.bytes([])
     }
 
-    /// Appends the step's name, the count of its arguments as one digit of base 36, and those.
+    /// Appends the step's name, the count of its arguments as one character from `0` up, and those.
     pub(crate) fn step<S: Step>(&mut self, step: &S) {
         self.bytes(S::NAME).bytes("0");
         let (count_at, before) = (self.data.len() - 1, self.count());
         step.write(self);
-        let count = char::from_digit((self.count() - before) as u32, 36).expect("a step has few arguments");
-        self.data[count_at] = count as u8;
+        self.data[count_at] += (self.count() - before) as u8;
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
@@ -164,6 +176,7 @@ pub(crate) fn read_reply<S: Step>(value: Value) -> Result<S::Output, StoreError>
     let outcome = match words.next() {
         Some("ok") => S::Output::read(&mut Reply { words, values }).map(Ok),
         Some("fenced") => Some(Err(StoreError::Fenced)),
+        Some("restoring") => Some(Err(StoreError::Unavailable("the session is being restored"))),
         Some("ended") if line.ends_with("revoked") => Some(Err(StoreError::Ended(GoodbyeReason::Revoked))),
         Some("ended") => Some(Err(StoreError::Ended(GoodbyeReason::Kicked))),
         Some("refused") => words

@@ -26,3 +26,10 @@ function engineers.announce(account)
   end
   outbox.append('engineer-state', cjson.encode({ uid = account.uid, status = tonumber(status) }))
 end
+
+-- For a restored session. If the engineer still stands announced, the sweep compares, once all their devices are back.
+function engineers.announce_return(account)
+  if batch.announces_engineers and not call('HGET', engineers.ANNOUNCED, account.uid) then
+    engineers.announce(account)
+  end
+end

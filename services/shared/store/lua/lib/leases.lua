@@ -1,22 +1,30 @@
 -- Who owns each server id, and the ServiceCenter's seat.
 --
--- deskwire:leases   hash: name -> "<generation> <expiry, ms> <role> <holder>"
+-- deskwire:leases   hash: name -> "<generation> <expiry, ms> <role> <holder> <the holder's first generation>"
 --
 -- A record outlives its lease, so that a frozen node can tell that it was replaced meanwhile.
 
 local leases = { KEY = 'deskwire:leases', SEAT = ':service-center', DURATION_MS = 5000, cache = {} }
 
-function leases.parse(record)
-  local generation, expires, role, holder = match(record, '^(%d+) (%d+) (%a) (%S+)')
+function leases.parse(name, record)
+  local generation, expires, role, holder, first = match(record, '^(%d+) (%d+) (%a) (%S+) (%d+)')
   expires = tonumber(expires)
-  return { generation = generation, expires = expires, role = role, holder = holder, live = expires > now_ms }
+  return {
+    generation = generation,
+    expires = expires,
+    role = role,
+    holder = holder,
+    first = first,
+    live = expires > now_ms,
+    route = ':' .. role .. ':' .. name,
+  }
 end
 
 function leases.read(name)
   local lease = leases.cache[name]
   if lease == nil then
     local record = call('HGET', leases.KEY, name)
-    lease = record and leases.parse(record)
+    lease = record and leases.parse(name, record)
     leases.cache[name] = lease
   end
   return lease
@@ -27,11 +35,22 @@ function leases.holds(name, generation)
   return lease and lease.live and lease.generation == generation
 end
 
+local function has_just_rejoined(lease)
+  return lease.live and lease.generation ~= lease.first and now_us - lease.generation < 4000000
+end
+
+-- Whether the process that had `generation` of this lease is likely to put its sessions back in a moment: it has just
+-- rejoined, or the calling node has, and so the store was probably away for both.
+function leases.may_restore(lease, generation)
+  local same_process = lease.expires > 0 and tonumber(generation) >= tonumber(lease.first)
+  return same_process and has_just_rejoined(lease.live and lease or leases.read(batch.node))
+end
+
 -- Writes the calling node's lease. A ServiceCenter's seat always begins and ends with it.
-function leases.write(generation, expires, role, holder)
-  local record = format('%s %d %s %s', generation, expires, role, holder)
+function leases.write(lease, expires)
+  local record = format('%s %d %s %s %s', lease.generation, expires, lease.role, lease.holder, lease.first)
   call('HSET', leases.KEY, batch.node, record)
-  if role == 'e' then
+  if lease.role == 'e' then
     call('HSET', leases.KEY, leases.SEAT, record)
   end
   leases.cache = {}

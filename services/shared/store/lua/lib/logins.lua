@@ -3,8 +3,9 @@
 -- <uid>                  hash: token, token:<class>, device:<class> (JSON)
 -- deskwire:engineers     set of uids
 -- deskwire:push-owners   hash: push id -> "<uid>:<class>"
+-- deskwire:expiries      hash: "<uid>:<class>" -> "<ms> <token>", when that token stops working
 
-local logins = { ENGINEERS = 'deskwire:engineers', PUSH_OWNERS = 'deskwire:push-owners' }
+local logins = { ENGINEERS = 'deskwire:engineers', PUSH_OWNERS = 'deskwire:push-owners', EXPIRIES = 'deskwire:expiries' }
 
 function logins.is_engineer(uid)
   return call('SISMEMBER', logins.ENGINEERS, uid) == 1

@@ -4,6 +4,9 @@
 
 local mailbox = { PAGE_BYTES = 128 * 1024 }
 
+-- What the pages of one batch may add up to. Sessions that get none are told that there is more, and ask again.
+local page_bytes_left = 4 * 1024 * 1024
+
 local function number_of(entry)
   return tonumber(entry:sub(1, 16))
 end
@@ -53,15 +56,19 @@ function mailbox.append(account, body)
   return seq
 end
 
+-- `seq` is text, since it nearly always equals the newest number, and then need not be parsed.
 function mailbox.remove_through(account, seq)
-  if account.count == 0 or seq <= tonumber(account.acked) then
+  if account.count == 0 then
     return
   end
   local key, removed = 'off:' .. account.uid, 0
-  if seq >= tonumber(account.newest) then
+  if seq == account.newest or tonumber(seq) >= tonumber(account.newest) then
     call('LTRIM', key, '1', '0')
     account.acked, account.count, account.bytes = account.newest, 0, 0
+  elseif tonumber(seq) <= tonumber(account.acked) then
+    return
   else
+    seq = tonumber(seq)
     for entry in entries(key, 0) do
       local number = entry:sub(1, 16)
       if tonumber(number) > seq then
@@ -89,6 +96,7 @@ end
 -- A reply that carries the next entries numbered above `cursor`: "ok <newest> <acked> <more: 0 or 1><suffix>".
 function mailbox.page(account, cursor, budget, suffix)
   local key, reply, bytes, more = 'off:' .. account.uid, { '' }, 0, '0'
+  budget = math.min(budget, page_bytes_left)
   if account.count > 0 and cursor < tonumber(account.newest) then
     for entry in entries(key, cursor == 0 and 0 or count_through(key, cursor)) do
       if bytes >= budget then
@@ -98,6 +106,7 @@ function mailbox.page(account, cursor, budget, suffix)
       reply[#reply + 1], bytes = entry, bytes + #entry
     end
   end
+  page_bytes_left = page_bytes_left - bytes
   reply[1] = 'ok ' .. account.newest .. ' ' .. account.acked .. ' ' .. more .. suffix
   return reply
 end

@@ -1,30 +1,40 @@
 -- Which session holds each device class of an account.
 --
--- A badge is a session's random id (16 hex digits) and the number of its login (16 digits). A slot is either
---   "<badge> <node> <generation> <role: u or e> <status> <instance id>"    or
---   "-<number of the login> <reason>"                                       once that session has ended.
+-- A badge is a session's class (1 digit), its random id (16 hex digits) and the number of its login (16 digits).
+-- An account has at most one slot for each class:
+--   ";<badge> <node> <generation> <status> <instance id in hex>"    or, once that session has ended,
+--   ";<class>-<number of the login> <reason>"
+-- A status is a digit, with a "p" behind it while the session's deliveries are paused.
 -- A session is live only while its node holds that generation of its lease, so a crash needs no cleaning up.
 
 local sessions = {}
 
--- The login number of a slot or a badge.
-function sessions.since(slot)
-  return slot and tonumber(match(slot, '^%-(%d+)') or slot:sub(17, 32)) or 0
+function sessions.class(badge)
+  return badge:sub(1, 1)
 end
 
--- The account's live sessions, and in `routes` where they are: " <id>:<role>:<node>" for each.
+function sessions.slot(account, class)
+  return match(account.slots, ';(' .. class .. '[^;]*)')
+end
+
+-- The login number of a slot or a badge.
+function sessions.since(slot)
+  return slot and tonumber(match(slot, '^.%-(%d+)') or slot:sub(18, 33)) or 0
+end
+
+-- The account's live sessions, in a list and by class. `routes` says where they are: " <id>:<role>:<node>" for each.
+-- `in_doubt` says that another one is probably connected, and about to be restored by its node.
 function sessions.live(account)
   if not account.live then
     local live = { routes = '' }
-    for _, class in ipairs(CLASSES) do
-      local slot = account[class]
-      if slot then
-        local id, node, generation, role, status = match(slot, '^(................)%d+ (%S+) (%d+) (%a) (%d) ')
-        if id and leases.holds(node, generation) then
-          local session = { id = id, class = class, node = node, role = role, status = status }
-          live[#live + 1], live[class] = session, session
-          live.routes = live.routes .. ' ' .. id .. ':' .. role .. ':' .. node
-        end
+    for class, id, node, generation, status in account.slots:gmatch(';(%d)(%x...............)%d+ (%S+) (%d+) (%w+)') do
+      local lease = leases.read(node)
+      if lease and lease.live and lease.generation == generation then
+        local session = { id = id, node = node, role = lease.role, status = status }
+        live[#live + 1], live[class] = session, session
+        live.routes = live.routes .. ' ' .. id .. lease.route
+      elseif lease and leases.may_restore(lease, generation) then
+        live.in_doubt = true
       end
     end
     account.live = live
@@ -33,16 +43,20 @@ function sessions.live(account)
 end
 
 function sessions.instance(account, class)
-  return match(account[class], '^%S+ %S+ %S+ %S+ %S+ (.*)')
+  return match(sessions.slot(account, class), '%x*$')
+end
+
+function sessions.is_paused(session)
+  return #session.status > 1
 end
 
 -- The status of the most available device. Statuses 1 to 4 are numbered in that order.
 function sessions.status(account)
   local best
   for _, session in ipairs(sessions.live(account)) do
-    best = math.min(best or 4, tonumber(session.status))
+    best = (not best or session.status:byte() < best:byte()) and session.status or best
   end
-  return decimal(best or 0)
+  return best and best:sub(1, 1) or '0'
 end
 
 function sessions.is_engineer(account)
@@ -54,15 +68,15 @@ function sessions.is_engineer(account)
 end
 
 local function write_slot(account, class, slot)
-  account[class], account.live = slot, nil
-  call('HSET', account.key, class, slot)
+  account.slots, account.live = account.slots:gsub(';' .. class .. '[^;]*', '') .. ';' .. slot, false
+  accounts.touch(account)
 end
 
--- Gives the class to a session of the calling node.
-function sessions.seat(account, class, badge, status, instance)
-  local role = leases.read(batch.node).role
-  write_slot(account, class, table.concat({ badge, batch.node, batch.generation, role, status, instance }, ' '))
-  presence.set(account.uid, class, status)
+-- Gives its class to a session of the calling node.
+function sessions.seat(account, badge, status, instance)
+  local class = sessions.class(badge)
+  write_slot(account, class, table.concat({ badge, batch.node, batch.generation, status, instance }, ' '))
+  presence.set(account.uid, class, status:sub(1, 1))
 end
 
 -- Ends whichever session holds the class, and returns it if it was live.
@@ -71,7 +85,7 @@ function sessions.vacate(account, class, reason, since)
   if session then
     presence.clear(session.node, account.uid, class)
   end
-  write_slot(account, class, format('-%d %s', since or sessions.since(account[class]), reason))
+  write_slot(account, class, format('%s-%d %s', class, since or sessions.since(sessions.slot(account, class)), reason))
   return session
 end
 
@@ -83,26 +97,27 @@ function sessions.evict(account, class, reason)
   end
 end
 
-function sessions.holds(account, class, badge)
-  local slot = account[class]
-  return slot and slot:find(badge, 1, true) == 1
-end
-
--- Why a session does not hold its class; nil if the store has only forgotten it, having lost writes.
-function sessions.why_ended(account, class, badge)
-  local slot = account[class]
-  if sessions.since(slot) >= sessions.since(badge) then
-    return match(slot, '^%-%d+ revoked') and 'ended revoked' or 'ended kicked'
+-- Why a session does not hold its class. Nil if it does, or if the store has only forgotten it, having lost writes.
+function sessions.why_ended(account, badge)
+  local slot = sessions.slot(account, sessions.class(badge))
+  if sessions.since(slot) >= sessions.since(badge) and slot:sub(1, #badge) ~= badge then
+    return match(slot, '^.%-%d+ revoked') and 'ended revoked' or 'ended kicked'
   end
 end
+
+function sessions.holds(account, badge)
+  return account.slots:find(badge, 1, true)
+end
+
+sessions.RESTORING = 'restoring'
 
 -- The session's account, or nil and the reply that it gets.
-function sessions.verify(uid, class, badge)
+function sessions.verify(uid, badge)
   local account = accounts.read(uid)
-  if sessions.holds(account, class, badge) then
+  if sessions.holds(account, badge) then
     return account
   end
-  return nil, sessions.why_ended(account, class, badge) or refuse('unavailable', 'the session is being restored')
+  return nil, sessions.why_ended(account, badge) or sessions.RESTORING
 end
 
 -- The refusal, if clients of the calling node may not deal with this account.

@@ -1,9 +1,9 @@
--- Puts a message in its recipient's mailbox, and says where their devices are. A backend has no class and no badge.
+-- Puts a message in its recipient's mailbox, and says where their devices are. A backend has no badge.
 
-function steps.accept(from, class, badge, to, client_id, message_id, body)
+function steps.accept(from, badge, to, client_id, message_id, body)
   local recipient = accounts.read(to)
   if badge ~= '' then
-    local sender, ended = sessions.verify(from, class, badge)
+    local sender, ended = sessions.verify(from, badge)
     if not sender then
       return ended
     end
@@ -21,7 +21,8 @@ function steps.accept(from, class, badge, to, client_id, message_id, body)
   end
   local live = sessions.live(recipient)
   if not live[1] and logins.is_engineer(to) then
-    return refuse('recipient_offline', 'that engineer is not connected')
+    return live.in_doubt and refuse('unavailable', 'the ServiceCenter is rejoining the cluster')
+      or refuse('recipient_offline', 'that engineer is not connected')
   elseif not live[1] and not logins.exists(to) then
     return refuse('unknown_recipient', 'no account has that uid')
   elseif not mailbox.has_room(recipient, body) then

@@ -8,7 +8,7 @@ local FORMAT = 1
 local function forget_old_nodes()
   local records = call('HGETALL', leases.KEY)
   for i = 1, #records, 2 do
-    local name, lease = records[i], leases.parse(records[i + 1])
+    local name, lease = records[i], leases.parse(records[i], records[i + 1])
     if name ~= leases.SEAT and math.max(lease.expires, lease.generation / 1000) < now_ms - 7 * 24 * 3600 * 1000 then
       call('HDEL', leases.KEY, name)
       call('HDEL', presence.COUNTS, name)
@@ -50,6 +50,8 @@ function steps.claim(holder, role, held, manner)
     call('HSET', META, 'seat-last-seen', decimal(seat.expires - leases.DURATION_MS))
   end
   presence.wipe()
-  leases.write(generation, now_ms + leases.DURATION_MS, role, holder)
+  local own = leases.read(batch.node)
+  local first = own and own.holder == holder and own.first or held > 0 and decimal(held) or generation
+  leases.write({ generation = generation, role = role, holder = holder, first = first }, now_ms + leases.DURATION_MS)
   return 'ok granted ' .. generation
 end

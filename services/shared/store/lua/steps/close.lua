@@ -1,9 +1,9 @@
 -- Ends a session, unless a later one has its class. It may be repeated.
 
-function steps.close(uid, class, badge, acked, logout, log_record)
-  local account = accounts.read(uid)
-  if sessions.holds(account, class, badge) or not sessions.why_ended(account, class, badge) then
-    mailbox.remove_through(account, tonumber(acked))
+function steps.close(uid, badge, acked, logout, log_record)
+  local account, class = accounts.read(uid), sessions.class(badge)
+  if not sessions.why_ended(account, badge) then
+    mailbox.remove_through(account, acked)
     sessions.vacate(account, class, 'closed', sessions.since(badge))
     if logout == '1' then
       logins.set_push_id(uid, class, '')

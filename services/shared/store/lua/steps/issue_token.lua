@@ -5,18 +5,17 @@ function steps.issue_token(uid, engineer, classes, token, ttl_ms)
   if lease or redis.pcall('HMGET', uid, 'token').err then
     return refuse('conflict', 'that uid is the name of a node, or of a key that is not an account')
   elseif is_engineer ~= (engineer == '1') and (is_engineer or logins.exists(uid)) then
-    return refuse('conflict', is_engineer and 'that uid is an engineer' or 'that uid is a user')
+    return refuse('conflict', is_engineer and 'that uid is an engineer, so `engineer` must be set' or 'that uid is a user')
   end
   if engineer == '1' then
     call('SADD', logins.ENGINEERS, uid)
   end
-  local key = accounts.read(uid).key
   for class in classes:gmatch('%d') do
     call('HSET', uid, 'token:' .. class, token)
     if ttl_ms == '0' then
-      call('HDEL', key, 'expiry:' .. class)
+      call('HDEL', logins.EXPIRIES, uid .. ':' .. class)
     else
-      call('HSET', key, 'expiry:' .. class, format('%d %s', now_ms + ttl_ms, token))
+      call('HSET', logins.EXPIRIES, uid .. ':' .. class, format('%d %s', now_ms + ttl_ms, token))
     end
   end
   return 'ok'

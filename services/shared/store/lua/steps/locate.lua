@@ -1,7 +1,7 @@
 -- Says where an account's devices are, for a signal.
 
-function steps.locate(uid, class, badge, to)
-  local sender, ended = sessions.verify(uid, class, badge)
+function steps.locate(uid, badge, to)
+  local sender, ended = sessions.verify(uid, badge)
   if not sender then
     return ended
   end

@@ -6,7 +6,7 @@ local function token_works(uid, class, token, stored)
     return false
   end
   -- An expiry belongs to one token, and not to the one that a backend may have written over it since.
-  local expires, expiring = match(call('HGET', accounts.read(uid).key, 'expiry:' .. class) or '', '^(%d+) (.*)')
+  local expires, expiring = match(call('HGET', logins.EXPIRIES, uid .. ':' .. class) or '', '^(%d+) (.*)')
   return expiring ~= token or tonumber(expires) > now_ms
 end
 
@@ -25,22 +25,23 @@ function steps.login(uid, class, id, token, status, instance, resume, record, pu
     return refuse('kicked', 'another device has taken this session')
   end
 
-  local since = format('%016d', stamp(sessions.since(account[class])))
+  local since = format('%016d', stamp(sessions.since(sessions.slot(account, class))))
   if earlier[class] then
     sessions.evict(account, class, 'kicked')
   end
-  sessions.seat(account, class, id .. since, status, instance)
+  sessions.seat(account, class .. id .. since, status, instance)
   engineers.log(log_record)
   engineers.announce(account)
 
-  local old_push_id = (logins.parse_device(stored[3]) or {}).push_id or ''
-  if resume == '1' and push_id == '' and old_push_id ~= '' then
-    local device = cjson.decode(record)
-    device.push_id, push_id = old_push_id, old_push_id
+  -- An app may learn its push id only after it has logged in, so the same platform keeps the one it had.
+  local old = logins.parse_device(stored[3]) or { push_id = '' }
+  local device = push_id == '' and old.push_id ~= '' and cjson.decode(record)
+  if device and device.platform == old.platform then
+    device.push_id, push_id = old.push_id, old.push_id
     record = cjson.encode(device)
   end
   call('HSET', uid, 'device:' .. class, record)
-  logins.move_push_id(uid, class, old_push_id, push_id)
+  logins.move_push_id(uid, class, old.push_id, push_id)
 
   local replaced = earlier[class] and earlier[class].id or '-'
   return mailbox.page(account, 0, mailbox.PAGE_BYTES, ' ' .. since .. ' ' .. replaced .. earlier.routes)

@@ -6,9 +6,13 @@ local function is_pushable(uid)
   return logins.has_push_id(records[1]) or logins.has_push_id(records[2])
 end
 
-function steps.query_presence(by_client, uids)
-  local reply = { 'ok' }
-  for uid in uids:gmatch('[^ ]+') do
+function steps.query_presence(by_client, text)
+  local reply, uids = { 'ok' }, {}
+  for uid in text:gmatch('[^ ]+') do
+    uids[#uids + 1] = uid
+  end
+  accounts.load(uids)
+  for _, uid in ipairs(uids) do
     local account = accounts.read(uid)
     local forbidden = by_client == '1' and sessions.forbid(account)
     if forbidden then

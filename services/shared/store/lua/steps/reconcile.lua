@@ -1,9 +1,9 @@
 -- Brings the store and one session into line: ends the session or restores it, repeats its ack, and reads on.
 
-function steps.reconcile(uid, class, badge, status, instance, acked, cursor, wants_messages, log_record)
-  local account = accounts.read(uid)
-  local holds, session = sessions.holds(account, class, badge), sessions.live(account)[class]
-  local ended = not holds and sessions.why_ended(account, class, badge)
+function steps.reconcile(uid, badge, status, instance, acked, cursor, wants_messages, log_record)
+  local account, class = accounts.read(uid), sessions.class(badge)
+  local holds, session = sessions.holds(account, badge), sessions.live(account)[class]
+  local ended = not holds and sessions.why_ended(account, badge)
   if ended then
     return ended
   end
@@ -11,14 +11,14 @@ function steps.reconcile(uid, class, badge, status, instance, acked, cursor, wan
     sessions.evict(account, class, 'kicked')
   end
   if not (holds and session) then
-    -- The sweep announces it, once the account's other devices are back as well.
-    sessions.seat(account, class, badge, status, instance)
+    sessions.seat(account, badge, status, instance)
     engineers.log(log_record)
+    engineers.announce_return(account)
   elseif session.status ~= status then
-    sessions.seat(account, class, badge, status, instance)
+    sessions.seat(account, badge, status, instance)
     engineers.announce(account)
   end
-  mailbox.remove_through(account, tonumber(acked))
+  mailbox.remove_through(account, acked)
   -- Holds even if the store lost writes and its clock went back.
   if tonumber(cursor) > tonumber(account.newest) then
     account.newest = cursor

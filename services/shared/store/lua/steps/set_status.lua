@@ -1,11 +1,15 @@
 -- Changes the status of one device.
 
-function steps.set_status(uid, class, badge, status)
-  local account, ended = sessions.verify(uid, class, badge)
+function steps.set_status(uid, badge, status)
+  local account, ended = sessions.verify(uid, badge)
   if not account then
     return ended
   end
-  sessions.seat(account, class, badge, status, sessions.instance(account, class))
+  local class = sessions.class(badge)
+  if not sessions.live(account)[class] then
+    return sessions.RESTORING
+  end
+  sessions.seat(account, badge, status, sessions.instance(account, class))
   engineers.announce(account)
   return 'ok'
 end

@@ -3,7 +3,7 @@
 
 local function had_session_since(account, seq)
   for _, class in ipairs(CLASSES) do
-    if sessions.since(account[class]) > seq then
+    if sessions.since(sessions.slot(account, class)) > seq then
       return true
     end
   end

@@ -22,6 +22,10 @@ impl Step for QueryPresence<'_> {
     fn write(&self, args: &mut Args) {
         args.flag(self.by_client).bytes(self.uids);
     }
+
+    fn cost(&self) -> usize {
+        1 + self.uids.bytes().filter(|&byte| byte == b' ').count() / 2
+    }
 }
 
 impl FromReply for Vec<(Status, bool)> {

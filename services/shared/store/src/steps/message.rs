@@ -51,7 +51,7 @@ impl Step for Accept<'_> {
     fn write(&self, args: &mut Args) {
         match self.from {
             Sender::Session(badge) => badge.write(args),
-            Sender::Backend(uid) => args.bytes(uid).bytes("").bytes(""),
+            Sender::Backend(uid) => args.bytes(uid).bytes(""),
         };
         args.bytes(self.to).bytes(self.client_id).bytes(self.message_id).bytes(self.body);
     }

@@ -35,17 +35,18 @@ impl SessionId {
 pub struct Badge {
     pub uid: Box<str>,
     pub class: DeviceClass,
-    id_and_login: [u8; 32],
+    /// The class, the session's id and the number of its login, as the store has them.
+    text: [u8; 33],
 }
 
 impl Badge {
     /// Rises with each login of one account and class.
     pub fn login_number(&self) -> [u8; 16] {
-        std::array::from_fn(|digit| self.id_and_login[16 + digit])
+        std::array::from_fn(|digit| self.text[17 + digit])
     }
 
     fn write<'a>(&self, args: &'a mut Args) -> &'a mut Args {
-        args.bytes(&*self.uid).number(self.class as u8).bytes(self.id_and_login)
+        args.bytes(&*self.uid).bytes(self.text)
     }
 }
 

@@ -52,10 +52,10 @@ pub struct LoggedIn {
 
 impl Login<'_> {
     pub fn badge(&self, logged_in: &LoggedIn) -> Badge {
-        let mut id_and_login = [0; 32];
-        id_and_login[..16].copy_from_slice(self.session.to_hex().as_bytes());
-        id_and_login[16..].copy_from_slice(&logged_in.login_number);
-        Badge { uid: self.request.uid.as_str().into(), class: self.class, id_and_login }
+        let mut text = [b'0' + self.class as u8; 33];
+        text[1..17].copy_from_slice(self.session.to_hex().as_bytes());
+        text[17..].copy_from_slice(&logged_in.login_number);
+        Badge { uid: self.request.uid.as_str().into(), class: self.class, text }
     }
 
     /// Backends read this, so its fields and their forms are fixed.
@@ -81,7 +81,11 @@ impl Step for Login<'_> {
     fn write(&self, args: &mut Args) {
         let v1::Login { uid, token, instance_id, resume, push_id, .. } = self.request;
         args.bytes(uid).number(self.class as u8).bytes(self.session.to_hex()).bytes(token).number(self.status as u8);
-        args.bytes(instance_id).flag(*resume).bytes(self.device_record()).bytes(push_id).message(self.record);
+        args.hex(instance_id).flag(*resume).bytes(self.device_record()).bytes(push_id).message(self.record);
+    }
+
+    fn cost(&self) -> usize {
+        4
     }
 }
 
@@ -100,6 +104,8 @@ impl FromReply for LoggedIn {
 pub struct Reconcile<'a> {
     pub badge: &'a Badge,
     pub status: Status,
+    /// Pushes then treat the device as not connected.
+    pub paused: bool,
     pub instance_id: &'a str,
     pub acked: u64,
     /// The session has been sent everything up to this number.
@@ -114,7 +120,8 @@ impl Step for Reconcile<'_> {
     const NAME: &'static str = "reconcile";
 
     fn write(&self, args: &mut Args) {
-        self.badge.write(args).number(self.status as u8).bytes(self.instance_id).number(self.acked).number(self.cursor);
+        let status = format!("{}{}", self.status as u8, if self.paused { "p" } else { "" });
+        self.badge.write(args).bytes(status).hex(self.instance_id).number(self.acked).number(self.cursor);
         args.flag(self.wants_messages).message(self.record);
     }
 }
