@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{chat, token};
+use crate::commands::{beat, chat, token};
 use crate::shell::Order;
 
 /// A self-hosted real-time messaging cluster for customer support.
@@ -51,6 +51,8 @@ pub enum Command {
     },
     /// Chat in the terminal, as a customer or an engineer
     Chat(chat::Args),
+    /// Send UDP heartbeats until stopped
+    Beat(beat::Args),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Subcommand, ValueEnum)]
@@ -63,6 +65,8 @@ pub enum Role {
     ServiceCenter,
     /// Run the relay between UserCenters
     MessageRouter,
+    /// Run the monitor of UDP heartbeats
+    Heartbeat,
 }
 
 impl Role {

@@ -45,6 +45,7 @@ fn run(Cli { config, cmd, command }: Cli) -> anyhow::Result<()> {
         Command::Nodes => block_on(1, commands::reports::nodes(&load()?.settings)),
         Command::MsgRecord { limit } => block_on(1, commands::reports::msg_record(limit, &load()?.settings)),
         Command::Config { role } => commands::config::run(role, load()?),
+        Command::Beat(args) => block_on(1, commands::beat::run(args)),
         Command::Chat(args) => block_on(1, commands::chat::run(args)),
     }
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::Context;
-use deskwire_admin::Admin;
+use deskwire_admin::{Admin, ListSources};
 use deskwire_bus::Bus;
 use deskwire_gateway::{Gateway, Tls};
+use deskwire_heartbeat::service::Service;
 use deskwire_service_center::ServiceCenter;
 use deskwire_store::{Backend, Store};
 use deskwire_telemetry::Log;
@@ -29,6 +30,7 @@ struct Node<'a> {
     tls: Option<Tls>,
     stop: &'a CancellationToken,
     gateways: Vec<Arc<Gateway>>,
+    sources: Option<ListSources>,
     /// Each ends soon after `stop`.
     services: Vec<BoxFuture<'a, anyhow::Result<()>>>,
 }
@@ -43,7 +45,7 @@ pub async fn run(role: Role, Loaded { settings, without_effect }: Loaded) -> any
     let stop = CancellationToken::new();
     stop_on_signals(&stop)?;
 
-    let Node { bus, gateways, services, tls, .. } = Node::wire(role, &settings, &stop).await?;
+    let Node { bus, gateways, services, sources, tls, .. } = Node::wire(role, &settings, &stop).await?;
     let api_key = match role {
         Role::Standalone => Some(standalone::api_key(&settings)?),
         _ => settings.api_key.as_deref().map(str::to_owned),
@@ -52,7 +54,7 @@ pub async fn run(role: Role, Loaded { settings, without_effect }: Loaded) -> any
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot open the admin port {address}"))?;
     let server_id = settings.server_id(role);
     let _shell = Shell { log, stop: stop.clone(), gateways: gateways.clone() }.listen(role, &server_id);
-    let admin = Admin { bus, gateways, api_key };
+    let admin = Admin { bus, gateways, api_key, sources };
     if role == Role::Standalone {
         tokio::spawn(standalone::greet_when_ready(admin.clone(), settings.clone()));
     }
@@ -74,14 +76,17 @@ impl<'a> Node<'a> {
             _ => Bus::nats(settings.nats(role), &settings.region).await?,
         };
         let tls = if role.has_clients() { settings.tls()? } else { None };
-        let mut node = Self { role, settings, bus, tls, stop, gateways: Vec::new(), services: Vec::new() };
+        let mut node =
+            Self { role, settings, bus, tls, stop, gateways: Vec::new(), sources: None, services: Vec::new() };
         let server_id = settings.server_id(role);
         match role {
             Role::UserCenter => node.add_user_center(Backend::Redis(settings.redis()?), &server_id)?,
             Role::ServiceCenter => node.add_service_center(Backend::Redis(settings.redis()?), &server_id)?,
             Role::MessageRouter => node.add_router(server_id),
+            Role::Heartbeat => node.add_monitor()?,
             Role::Standalone => {
                 let backend = standalone::open_store(settings)?;
+                node.add_monitor()?;
                 node.add_router(format!("{server_id}-router"));
                 node.add_user_center(backend.clone(), &server_id)?;
                 if settings.mode == Mode::Support {
@@ -116,9 +121,18 @@ impl<'a> Node<'a> {
         self.add_until_stop(deskwire_message_router::run(self.bus.clone(), server_id));
     }
 
+    fn add_monitor(&mut self) -> anyhow::Result<()> {
+        let hosts = self.settings.heartbeat_hosts.iter().map(|host| (&*host.id, host.port.get()));
+        let monitor = Service::bind(self.settings.monitor(self.role), self.settings.heartbeat_port.get(), hosts)?;
+        self.sources = Some(Arc::new(monitor.listing()));
+        self.add_until_stop(monitor.run(self.bus.clone()));
+        Ok(())
+    }
+
     /// For a service that has nothing to drain.
-    fn add_until_stop(&mut self, service: impl Future<Output = ()> + Send + 'a) {
-        self.services.push(self.stop.run_until_cancelled(service).map(|_| Ok(())).boxed());
+    fn add_until_stop(&mut self, service: impl Future<Output = ()> + Send + 'static) {
+        let task = tokio::spawn(self.stop.clone().run_until_cancelled_owned(service));
+        self.services.push(task.map(|ended| Ok(ended.map(drop)?)).boxed());
     }
 }
 

@@ -43,7 +43,9 @@ pub fn known_api_key(settings: &Settings) -> anyhow::Result<String> {
     }
     let path = settings.api_key_file();
     let read = || anyhow::Ok(serde_json::from_value::<ApiKey>(fs::read_to_string(&path)?.trim().into())?.to_string());
-    read().with_context(|| format!("`api_key` is not set, and cannot be read from {}", path.display()))
+    read().with_context(|| {
+        format!("`api_key` is not set, and cannot be read from {}; is this the node's directory?", path.display())
+    })
 }
 
 pub async fn greet_when_ready(admin: Admin, settings: Settings) {
@@ -68,6 +70,8 @@ fn greeting(settings: &Settings) -> String {
     if settings.mode == Mode::Support {
         text += &format!("  engineers  {tcp}://{}  {ws}://{}\n", engineers.tcp_address, engineers.ws_address);
     }
+    text +=
+        &format!("  heartbeats udp://{}\n", settings.listen_address(Role::Standalone, settings.heartbeat_port.get()));
     text += &format!("  HTTP API   http://{}", settings.admin_address(Role::Standalone));
     if settings.api_key.is_none() {
         text += &format!("  (its key is in {})", settings.api_key_file().display());

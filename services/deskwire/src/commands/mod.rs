@@ -1,6 +1,7 @@
 //! The commands that are not a role.
 
 pub mod api;
+pub mod beat;
 pub mod chat;
 pub mod config;
 pub mod reports;

@@ -5,8 +5,8 @@ use std::num::{NonZeroU16, NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use super::values::{
-    ApiKey, DatabaseUrl, HttpUrl, KeepAlive, LogLevel, Mode, Name, NatsUrl, Networks, Percent, RedisUrl, Secret,
-    TableName, WebhookSecret,
+    ApiKey, DatabaseUrl, HeartbeatHost, HostAndPort, HttpUrl, KeepAlive, LogLevel, Mode, Name, NatsUrl, Networks,
+    Percent, RedisUrl, Secret, TableName, WebhookSecret,
 };
 
 settings! {
@@ -120,6 +120,20 @@ settings! {
         /// Signs posts as Standard Webhooks: `whsec_` and the base64 of at least 24 bytes.
         webhook_secret: Option<WebhookSecret> = None;
     }
+    "UDP heartbeats" {
+        /// Where the monitor listens, on `listen_ip`.
+        heartbeat_port: NonZeroU16 = NonZeroU16::new(deskwire_heartbeat::DEFAULT_PORT).unwrap();
+        /// Hosts to expect, as `[{"id": "printer", "port": 43211}]`. A port that has any ignores other hosts.
+        heartbeat_hosts: Vec<HeartbeatHost> = Vec::new();
+        /// The monitor's `host:port` as clients reach it. Without it they use port 43210 of the host that they connected to.
+        heartbeat_address: Option<HostAndPort> = None;
+        /// Silence after which the monitor reports a source lost.
+        heartbeat_lost_ms: NonZeroU32 = NonZeroU32::new(3000).unwrap();
+        /// Silence after which it reports it dead.
+        heartbeat_dead_ms: NonZeroU32 = NonZeroU32::new(5000).unwrap();
+        /// Sessions and unregistered hosts that the monitor follows. Beyond it, a newcomer is refused.
+        heartbeat_max_sources: usize = 250_000;
+    }
     "Messages" {
         /// Sends a second for each session, in bursts of twice that; signals have as many again. 0 is no limit.
         send_rate_limit: u32 = 100;
@@ -148,7 +162,4 @@ pub const WITHOUT_EFFECT: &[&str] = &[
     "history_retention_days",
     "ticket_grace_ms",
     "ticket_idle_ms",
-    "heartbeat_port",
-    "heartbeat_address",
-    "heartbeat_hosts",
 ];

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{bail, ensure};
 use deskwire_bus::NatsSettings;
 use deskwire_gateway::{GatewaySettings, Tls, TlsFiles};
+use deskwire_heartbeat::Timing;
 use deskwire_outbox::{EngineerStates, Pushes, Webhook};
 use deskwire_service_center::{DatabaseAddress, Destinations, RecordSettings};
 use deskwire_store::{PushTo, RedisSettings, Rules};
@@ -26,6 +27,10 @@ impl Settings {
             "`ws_port` 65535 needs `admin_port`"
         );
         ensure!(self.tls_cert_file.is_some() || self.tls_key_file.is_none(), "`tls_key_file` needs `tls_cert_file`");
+        ensure!(
+            self.heartbeat_lost_ms < self.heartbeat_dead_ms,
+            "`heartbeat_lost_ms` must be below `heartbeat_dead_ms`"
+        );
         Ok(())
     }
 
@@ -56,6 +61,7 @@ impl Settings {
     pub fn admin_address(&self, role: Role) -> SocketAddr {
         let default = || match role {
             Role::MessageRouter => 10890,
+            Role::Heartbeat => 11890,
             _ => self.client_ports(role).1 + 1,
         };
         SocketAddr::new(self.admin_ip, self.admin_port.map_or_else(default, u16::from))
@@ -95,6 +101,26 @@ impl Settings {
             trusted_proxies: self.enable_proxy_protocol.then(|| self.trusted_proxies.0.clone()),
             tcp_keepalive: self.websocket_ka_string.as_deref().and_then(parse_keepalive).flatten(),
             ws_protocol: self.ws_protocol_name.clone(),
+            heartbeat_address: self.heartbeat_address(role).unwrap_or_default(),
+        }
+    }
+
+    /// A standalone server knows where its own monitor is, unless that listens on every address.
+    fn heartbeat_address(&self, role: Role) -> Option<String> {
+        let own = self.listen_address(role, self.heartbeat_port.get());
+        let own = (role == Role::Standalone && !own.ip().is_unspecified()).then(|| own.to_string());
+        self.heartbeat_address.as_deref().map(str::to_owned).or(own)
+    }
+
+    pub fn monitor(&self, role: Role) -> deskwire_heartbeat::Settings {
+        deskwire_heartbeat::Settings {
+            ip: self.listen_address(role, 0).ip(),
+            timing: Timing {
+                lost_after: milliseconds(self.heartbeat_lost_ms),
+                dead_after: milliseconds(self.heartbeat_dead_ms),
+            },
+            max_unregistered: self.heartbeat_max_sources,
+            ..Default::default()
         }
     }
 

@@ -61,6 +61,16 @@ checked_text!(WebhookSecret, check: deskwire_outbox::check_secret, show: hide);
 checked_text!(TableName, check: |name| require(is_valid_table_name(name), "1 to 48 letters, digits or `_`"), show: str::to_owned);
 checked_text!(KeepAlive, check: |text| require(parse_keepalive(text).is_some(), "such as \"300,6,60\""), show: str::to_owned);
 
+checked_text!(Identifier, check: |id| deskwire_heartbeat::check_identifier(id).map_err(cause), show: str::to_owned);
+checked_text!(HostAndPort, check: check_host_and_port, show: str::to_owned);
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct HeartbeatHost {
+    pub id: Identifier,
+    pub port: std::num::NonZeroU16,
+}
+
 impl Name {
     pub fn known(name: &str) -> Self {
         Self(name.into())
@@ -90,6 +100,13 @@ pub fn parse_keepalive(text: &str) -> Option<Option<TcpKeepalive>> {
         )),
         _ => None,
     }
+}
+
+fn check_host_and_port(address: &str) -> Result<(), String> {
+    require(
+        Url::parse(&format!("udp://{address}")).is_ok_and(|url| url.port().is_some() && url.path().is_empty()),
+        "host:port",
+    )
 }
 
 fn check_http_url(url: &str) -> Result<(), String> {

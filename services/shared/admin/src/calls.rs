@@ -22,36 +22,46 @@ use crate::openapi::Document;
 
 type Parameters = HashMap<String, String>;
 
-pub struct Calls<S> {
-    state: S,
+pub struct Calls {
     routes: Router,
     document: Document,
 }
 
-impl<S: Clone + Send + Sync + 'static> Calls<S> {
-    pub fn new(state: S) -> Self {
-        Self { state, routes: Router::new(), document: Document::new() }
+impl Calls {
+    pub fn new() -> Self {
+        Self { routes: Router::new(), document: Document::new() }
     }
 
     /// A POST takes `In` from its body. Any other method takes it from its path and query.
-    pub fn add<In, Out, Done>(&mut self, method: Method, path: &str, summary: &str, call: fn(S, In) -> Done)
-    where
+    pub fn add<S, In, Out, Done>(
+        &mut self,
+        state: &S,
+        method: Method,
+        path: &str,
+        summary: &str,
+        call: fn(S, In) -> Done,
+    ) where
+        S: Clone + Send + Sync + 'static,
         In: Name + DeserializeOwned + Send + 'static,
         Out: Name + Serialize + 'static,
         Done: Future<Output = Result<Out, Error>> + Send + 'static,
     {
         self.document.add(&method, path, summary, In::NAME, Out::NAME);
-        let state = self.state.clone();
+        let state = state.clone();
         let handler = async move |request| Ok::<_, ApiError>(Json(call(state, read(request).await?).await?));
         let filter = method.try_into().expect("a standard method");
         self.routes = std::mem::take(&mut self.routes).route(path, on(filter, handler));
     }
 
     /// The calls behind the key, and their description, which needs none.
-    pub fn into_routes(self, key: &str) -> Router {
+    pub fn into_routes(mut self, key: Option<&str>) -> Router {
+        if !self.routes.has_routes() {
+            return self.routes;
+        } else if let Some(key) = key {
+            self.routes = self.routes.route_layer(from_fn_with_state(Arc::<str>::from(key), require_key));
+        }
         let document = Bytes::from(self.document.into_json());
         self.routes
-            .route_layer(from_fn_with_state(Arc::<str>::from(key), require_key))
             .layer(DefaultBodyLimit::max(limits::FRAME))
             .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], document)))
     }

@@ -27,6 +27,9 @@ pub struct Metrics {
     pub outbox_jobs: Counter<u64>,
     /// By `state`.
     pub peers: Gauge<u64>,
+    pub heartbeat_sources: Gauge<u64>,
+    /// By `reason`.
+    pub heartbeat_dropped: Counter<u64>,
     registry: Registry,
     _provider: SdkMeterProvider,
 }
@@ -51,6 +54,8 @@ impl Metrics {
                 .build(),
             outbox_jobs: counter("deskwire.outbox.jobs", "Attempts at outbox jobs, by outcome"),
             peers: gauge("deskwire.peers", "UserCenters that the router hears, by state"),
+            heartbeat_sources: gauge("deskwire.heartbeat.sources", "Sources that the monitor follows"),
+            heartbeat_dropped: counter("deskwire.heartbeat.dropped", "Datagrams that gave no event, by reason"),
             registry,
             _provider: provider,
         }
