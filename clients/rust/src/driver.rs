@@ -61,6 +61,7 @@ pub(crate) async fn start(options: Options) -> Result<(Client, Events), Error> {
         has_events: true,
         login: Login { resume: true, ..login },
         watching_roster: false,
+        is_probed: false,
         failures: 0,
         backoff,
         ping_interval,
@@ -82,6 +83,8 @@ struct Driver {
     /// The next login, without its token. It follows the status and push id, so neither lapses even for a moment.
     login: Login,
     watching_roster: bool,
+    /// The server has missed our UDP beats, and waits for any frame.
+    is_probed: bool,
     /// Attempts since the last stable session.
     failures: u32,
     backoff: Backoff,
@@ -93,7 +96,9 @@ impl Driver {
     async fn run(&mut self, mut dialer: Dialer, mut link: Link, mut welcome: Welcome) -> Error {
         loop {
             let began = Instant::now();
+            let beating = dialer.endpoint.start_beating(&welcome);
             let Err(cause) = self.serve(&mut link, welcome).await;
+            drop(beating);
             if cause.retry_after().is_none() {
                 return cause;
             }
@@ -189,7 +194,7 @@ impl Driver {
     /// Hands the link all that is due, and returns when something next falls due.
     fn queue_requests(&mut self, link: &mut Link, keepalive: &mut Keepalive) -> Instant {
         let now = Instant::now();
-        if keepalive.take_ping(now) && !link.is_backed_up() {
+        if (keepalive.take_ping(now) | std::mem::take(&mut self.is_probed)) && !link.is_backed_up() {
             link.queue(self.requests.next_id(), Request::Ping(Empty {}));
         }
         while let Some((id, request)) = self.requests.take_ready(now) {
@@ -260,6 +265,7 @@ impl Driver {
             Some(Body::Signal(signal)) => self.inbox.push(Event::Signal(signal)),
             Some(Body::OtherLogin(login)) => self.inbox.push(Event::OtherLogin(login)),
             Some(Body::Engineer(engineer)) => self.inbox.push(Event::Engineer(engineer)),
+            Some(Body::Probe(_)) => self.is_probed = true,
             Some(Body::Goodbye(goodbye)) => return Err(goodbye.into()),
             Some(Body::Error(refusal)) => match refusal.into() {
                 Error::Kicked => return Err(Error::Kicked),

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
+use deskwire_heartbeat::Sender;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
@@ -10,10 +11,11 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_util::either::Either;
+use tokio_util::task::AbortOnDropHandle;
 use url::{Host, Url};
 
-use crate::Error;
 use crate::link::Link;
+use crate::{Error, Welcome};
 
 pub(crate) struct Endpoint {
     /// Without the brackets of an IPv6 address.
@@ -52,9 +54,27 @@ impl Endpoint {
     }
 
     pub fn unreachable(&self, cause: io::Error) -> Error {
-        let Self { host, port, .. } = self;
-        let address = if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
-        Error::Unreachable { address, cause: Arc::new(cause) }
+        Error::Unreachable { address: self.with_port(self.port), cause: Arc::new(cause) }
+    }
+
+    /// Sends the session's UDP beats until the result is dropped, if the server gave it an identifier.
+    pub fn start_beating(&self, welcome: &Welcome) -> Option<AbortOnDropHandle<()>> {
+        let identifier = Some(welcome.heartbeat_id.clone()).filter(|identifier| !identifier.is_empty())?;
+        let address = match welcome.heartbeat_address.as_str() {
+            "" => self.with_port(deskwire_heartbeat::DEFAULT_PORT),
+            told => told.to_owned(),
+        };
+        // A session that never beats works all the same, so a monitor that cannot be found is no error.
+        Some(AbortOnDropHandle::new(tokio::spawn(async move {
+            if let Ok(sender) = Sender::connect(&address, &identifier).await {
+                sender.run().await;
+            }
+        })))
+    }
+
+    fn with_port(&self, port: u16) -> String {
+        let host = &self.host;
+        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
     }
 
     async fn handshake(&self) -> io::Result<Link> {

@@ -18,7 +18,7 @@ const FIRST_LOGIN_PATIENCE: Duration = Duration::from_secs(30);
 const LOGIN_ID: u32 = 1;
 
 pub(crate) struct Dialer {
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
     timeout: Duration,
     token: String,
     token_source: Option<TokenSource>,

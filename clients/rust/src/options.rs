@@ -74,6 +74,13 @@ impl Options {
         self
     }
 
+    /// Beats over UDP once a second, so that the server sees a broken link within about 5 s. For desktops: on a
+    /// phone it keeps the radio awake.
+    pub fn heartbeat(mut self) -> Self {
+        self.login.heartbeat = true;
+        self
+    }
+
     /// Called when a login gets `unauthorized`. If it fails, or its token is refused too, the client ends.
     pub fn refresh_token<F>(mut self, mut fetch: impl FnMut() -> F + Send + 'static) -> Self
     where

@@ -70,7 +70,11 @@ impl Gateway {
         self.sessions.with(session, |inbox| match news {
             News::Mail(mail) => inbox.offer(Event::Mail(mail)),
             News::Signal(signal) => inbox.offer(Event::Tell(Body::Signal(signal).into())),
-            News::OtherLogin(login) => inbox.offer(Event::Tell(Body::OtherLogin(login).into())),
+            News::OtherLogin(mut login) => {
+                // A platform from a later release has no name in JSON.
+                login.set_platform(login.platform());
+                inbox.offer(Event::Tell(Body::OtherLogin(login).into()));
+            }
             News::Check(_) => inbox.offer(Event::Check(None)),
         });
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::task::{Context, Waker};
 
+use deskwire_liveness::EventKind;
 use deskwire_schemas::cluster::Mail;
 use deskwire_schemas::v1::Engineer;
 use deskwire_schemas::v1::server_frame::Body;
@@ -32,6 +33,8 @@ pub enum Event {
     Expect(u64),
     /// Reconcile with the store, and hold the permit until that is done.
     Check(Option<OwnedSemaphorePermit>),
+    /// What the heartbeat monitor says of the session.
+    Pulse(EventKind),
     Shutdown,
 }
 

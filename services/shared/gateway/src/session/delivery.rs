@@ -22,6 +22,8 @@ pub trait Outlet {
 }
 
 pub struct Delivery {
+    /// Holds messages back, as a full window does.
+    pub paused: bool,
     /// Everything up to this number was sent, or has left the mailbox.
     cursor: u64,
     /// The highest number known to exist.
@@ -37,6 +39,7 @@ pub struct Delivery {
 impl Delivery {
     pub fn start(first: Page, marks_offline: bool, outlet: &mut impl Outlet) -> Self {
         let mut delivery = Self {
+            paused: false,
             cursor: first.acked,
             wanted: 0,
             offline_through: if marks_offline { first.newest } else { 0 },
@@ -52,13 +55,17 @@ impl Delivery {
         self.cursor
     }
 
+    pub fn has_room(&self, outlet: &impl Outlet) -> bool {
+        !self.paused && outlet.has_room()
+    }
+
     pub fn expect(&mut self, seq: u64) {
         self.wanted = self.wanted.max(seq);
     }
 
     pub fn handle_mail(&mut self, mail: Mail, outlet: &mut impl Outlet) {
         self.expect(mail.seq);
-        if mail.seq <= self.cursor || !outlet.has_room() {
+        if mail.seq <= self.cursor || !self.has_room(outlet) {
             return;
         }
         // A predecessor below the cursor means that the store has lost writes; nothing lies between.
@@ -92,12 +99,14 @@ impl Delivery {
             outlet.missed();
             self.cursor = page.acked;
         }
+        self.expect(page.newest);
         for (seq, body) in page.messages {
-            if seq > self.cursor {
+            if !self.has_room(outlet) {
+                return;
+            } else if seq > self.cursor {
                 self.send(seq, body, outlet);
             }
         }
-        self.expect(page.newest);
         if !page.more {
             self.cursor = self.cursor.max(page.newest);
         }
@@ -114,7 +123,7 @@ impl Delivery {
         while let Some(next) = self.early.first_entry().filter(|next| next.get().previous <= self.cursor) {
             let mail = next.remove();
             self.early_bytes -= mail.body.len();
-            if mail.seq > self.cursor {
+            if mail.seq > self.cursor && self.has_room(outlet) {
                 self.send(mail.seq, mail.body, outlet);
             }
             // An emptied map would keep its node.

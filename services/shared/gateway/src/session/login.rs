@@ -2,8 +2,9 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use deskwire_liveness::session::{self, SessionName};
 use deskwire_schemas::cluster::notice::News;
 use deskwire_schemas::store::SessionRecord;
 use deskwire_schemas::v1::client_frame::Request;
@@ -14,13 +15,17 @@ use deskwire_store::steps::SessionId;
 use deskwire_store::steps::session::Login;
 use deskwire_store::{Role, StoreError};
 use deskwire_telemetry::metrics::{Label, METRICS};
+use tokio::time::timeout;
 
 use super::delivery::Delivery;
 use super::requests::{self, Requests};
 use super::silence::Silence;
-use super::{Reconciling, Session};
+use super::{Pulse, Reconciling, Session};
 use crate::Gateway;
 use crate::wire::Connection;
+
+/// With the time that the store may take, a login is still answered within 5 s.
+const LOGIN_QUEUE_TIME: Duration = Duration::from_millis(1500);
 
 impl Session {
     /// A refused login gets its connection back, with the error queued.
@@ -30,7 +35,9 @@ impl Session {
         ClientFrame { id: request_id, request }: ClientFrame,
         address: IpAddr,
     ) -> Result<Self, Connection> {
-        let id = SessionId::random();
+        let wants_heartbeat = matches!(&request, Some(Request::Login(login)) if login.heartbeat);
+        let heartbeat_id = if wants_heartbeat { session::secret_from(rand::random()) } else { String::new() };
+        let id = SessionName::of(&heartbeat_id).map_or_else(SessionId::random, |name| SessionId(name.0));
         let admitted = async {
             let Some(Request::Login(request)) = request else {
                 return Err(ErrorCode::Unauthorized.because("the first request must be `login`"));
@@ -38,6 +45,8 @@ impl Session {
             requests::require_id(request_id)?;
             let class = request.check()?;
             let status = if request.status() == Status::Offline { Status::Online } else { request.status() };
+            let _slot =
+                timeout(LOGIN_QUEUE_TIME, gateway.login_slots.acquire()).await.map_err(|_| too_many_logins())?;
             let inbox = gateway.sessions.add(id).ok_or(StoreError::Unavailable("this node is shutting down"))?;
             let server_id = gateway.store.server_id();
             let record = (gateway.role == Role::Engineer).then(|| record(id, &request, address, server_id));
@@ -71,6 +80,8 @@ impl Session {
             server_id: gateway.store.server_id().into(),
             server_version: env!("CARGO_PKG_VERSION").into(),
             heartbeat_timeout_ms: gateway.settings.idle_timeout.as_millis() as u32,
+            heartbeat_address: if wants_heartbeat { gateway.settings.heartbeat_address.clone() } else { String::new() },
+            heartbeat_id,
         };
         connection.queue(request_id, Body::Welcome(welcome));
         Ok(Self {
@@ -85,6 +96,7 @@ impl Session {
             requests: Requests::default(),
             reconciling: Reconciling::default(),
             silence: Silence::new(),
+            pulse: Pulse::default(),
             connection,
             ending: None,
         })
@@ -101,4 +113,9 @@ fn record(session: SessionId, login: &v1::Login, address: IpAddr, server_id: &st
         login_at: unix_ms(SystemTime::now()),
         ..Default::default()
     })
+}
+
+fn too_many_logins() -> Error {
+    let wait = Duration::from_millis(rand::random_range(1000..10_000));
+    ErrorCode::Unavailable.because("more logins at once than this node can serve").retry_after(wait)
 }

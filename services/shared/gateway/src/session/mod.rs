@@ -3,6 +3,8 @@
 mod delivery;
 mod ending;
 mod login;
+mod pulse;
+mod reconciling;
 mod requests;
 mod silence;
 
@@ -10,18 +12,13 @@ use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
 use bytes::Bytes;
 use deskwire_schemas::GoodbyeReason;
 use deskwire_schemas::store::SessionRecord;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{Empty, Status};
-use deskwire_store::StoreError;
-use deskwire_store::steps::session::Reconcile;
 use deskwire_store::steps::{Badge, SessionId};
-use deskwire_telemetry::metrics::METRICS;
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use crate::Gateway;
@@ -29,6 +26,8 @@ use crate::inbox::{Event, Inbox};
 use crate::wire::{Connection, ReadError};
 use delivery::{Delivery, Outlet};
 use ending::Ending;
+use pulse::Pulse;
+use reconciling::Reconciling;
 use requests::Requests;
 use silence::{Silence, Verdict};
 
@@ -55,20 +54,9 @@ pub struct Session {
     requests: Requests,
     reconciling: Reconciling,
     silence: Silence,
+    pulse: Pulse,
     /// Once set, the session only waits for the answers that it owes.
     ending: Option<Ending>,
-}
-
-/// One `Reconcile` step at a time.
-#[derive(Default)]
-struct Reconciling {
-    under_way: bool,
-    /// One is needed, whether or not messages are missing.
-    needed: bool,
-    /// Set by a failure, so that sessions do not hammer a store in trouble.
-    not_before: Option<Instant>,
-    /// Released when the step has been answered.
-    permit: Option<OwnedSemaphorePermit>,
 }
 
 impl Session {
@@ -91,6 +79,7 @@ impl Session {
         }
         let awaits_input = self.read_frames(cx, now);
         let silence_due = self.watch_silence(now);
+        let pulse_due = self.watch_pulse(now);
         if let Poll::Ready(Err(_)) = self.connection.poll_flush(cx) {
             self.end(Ending::Disconnected);
         }
@@ -98,7 +87,7 @@ impl Session {
             return if self.requests.all_answered() { Poll::Ready(()) } else { Poll::Pending };
         }
         // Moving a timer costs more than waking early, so it is only ever brought forward.
-        let due = self.reconcile_if_due(now).map_or(silence_due, |due| due.min(silence_due));
+        let due = [self.reconcile_if_due(now), pulse_due].into_iter().flatten().fold(silence_due, Instant::min);
         if due < alarm.deadline() || alarm.is_elapsed() {
             alarm.as_mut().reset(due);
         }
@@ -124,17 +113,9 @@ impl Session {
             _ if self.ending.is_some() => {}
             Event::Mail(mail) => self.delivery.handle_mail(mail, &mut self.connection),
             Event::Expect(seq) => self.delivery.expect(seq),
-            Event::Page(result) => {
-                self.reconciling.under_way = false;
-                match result {
-                    Ok(page) => self.delivery.handle_page(page, &mut self.connection),
-                    Err(error) => self.handle_store_error(&error, now),
-                }
-            }
-            Event::Check(permit) => {
-                (self.reconciling.needed, self.reconciling.not_before) = (true, None);
-                self.reconciling.permit = permit.or(self.reconciling.permit.take());
-            }
+            Event::Page(result) => self.handle_page(result, now),
+            Event::Check(permit) => self.reconciling.request(permit),
+            Event::Pulse(kind) => self.pulse.handle_event(kind, now),
             Event::Tell(body) => self.tell(*body),
             Event::RosterChanges(changes) => {
                 changes.iter().for_each(|change| self.tell(Body::Engineer(change.clone())))
@@ -143,18 +124,11 @@ impl Session {
         }
     }
 
-    fn handle_store_error(&mut self, error: &StoreError, now: Instant) {
-        match error {
-            StoreError::Ended(reason) => self.end(Ending::Goodbye(*reason)),
-            StoreError::Refused(_) => {}
-            StoreError::Unreachable | StoreError::Unavailable(_) | StoreError::Fenced => {
-                self.reconciling.needed = true;
-                self.reconciling.not_before.get_or_insert(now + Duration::from_millis(rand::random_range(500..1500)));
-            }
-        }
-    }
-
     fn tell(&mut self, body: Body) {
+        // Anyone may send signals, so they must not be able to end a slow reader's session.
+        if matches!(body, Body::Signal(_)) && !self.connection.has_room() {
+            return;
+        }
         if self.connection.backlog() < BACKLOG_ENDS_SESSION {
             self.connection.queue(0, body);
         } else {
@@ -178,6 +152,7 @@ impl Session {
                 break;
             };
             self.silence.heard(now);
+            self.pulse.heard();
             match incoming {
                 Ok(Some((frame, size))) => self.handle_frame(frame, size),
                 Ok(None) => {}
@@ -203,37 +178,22 @@ impl Session {
         }
     }
 
-    /// Gives the time to look again, if one is due later.
-    fn reconcile_if_due(&mut self, now: Instant) -> Option<Instant> {
-        let Reconciling { under_way, needed, not_before, .. } = self.reconciling;
-        let has_room = self.connection.has_room();
-        let due = match (under_way, needed) {
-            (true, _) => None,
-            (false, true) => Some(not_before.unwrap_or(now)),
-            (false, false) => self.delivery.read_due(now).filter(|_| has_room),
-        };
-        if due? > now {
-            return due;
+    /// Pauses, probes, resumes or closes. Gives the time to look again, if there is one.
+    fn watch_pulse(&mut self, now: Instant) -> Option<Instant> {
+        if self.delivery.paused != self.pulse.is_doubted() {
+            self.delivery.paused = self.pulse.is_doubted();
+            self.reconciling.request(None);
+            if self.delivery.paused {
+                self.connection.queue(0, Body::Probe(Empty {}));
+                self.connection.queue_ping();
+            }
         }
-        let Reconciling { permit, .. } = std::mem::take(&mut self.reconciling);
-        self.reconciling.under_way = true;
-        self.delivery.reading();
-        let step = Reconcile {
-            badge: &self.badge,
-            status: self.status,
-            instance_id: &self.instance_id,
-            acked: self.requests.acked,
-            cursor: self.delivery.cursor(),
-            wants_messages: has_room,
-            record: self.record.as_deref(),
-        };
-        METRICS.reconciles.add(1, &[]);
-        let inbox = self.inbox.clone();
-        self.gateway.store.submit(&step, move |page| {
-            inbox.push(Event::Page(page));
-            drop(permit);
-        });
-        None
+        // While its requests wait for the store, a client's answer may be there and not yet read.
+        let close_at = self.pulse.close_at().filter(|_| self.requests.has_room())?;
+        if now >= close_at {
+            self.end(Ending::Goodbye(GoodbyeReason::Idle));
+        }
+        Some(close_at)
     }
 
     /// The first reason stands.

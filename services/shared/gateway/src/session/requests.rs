@@ -141,8 +141,6 @@ impl Session {
 
     /// Counts a request as under way, and gives the callback that brings its answer back to this task.
     fn answer_later(&mut self, id: u32, size: usize) -> impl FnOnce(Result<Body, StoreError>) + use<> {
-        // The store sees requests in the order they came.
-        self.submit_waiting_ack();
         let (inbox, weight) = (self.inbox.clone(), size + REQUEST_WEIGHT);
         self.requests.weight_under_way += weight;
         move |result| inbox.push(Event::Answer { id, weight, result })

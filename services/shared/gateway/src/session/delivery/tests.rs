@@ -89,6 +89,7 @@ proptest! {
             prop_assert!(mailbox.starts_with(&client.got));
         }
         // The store's note of the newest number is all that it takes to catch up.
+        client.stalled = false;
         delivery.expect(mailbox.last().copied().unwrap_or(0));
         while delivery.read_due(Instant::now()).is_some() {
             delivery.reading();
