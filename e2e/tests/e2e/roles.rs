@@ -31,6 +31,7 @@ async fn a_user_and_an_engineer_talk_on_every_wire(desk: Desk) {
 
         let received = alice.receive().await;
         let expected = Message {
+            traceparent: String::new(),
             message_id: receipt.message_id,
             seq: received.seq,
             from: "C1".into(),

@@ -75,8 +75,9 @@ async fn the_router_forwards_only_between_registered_peers_and_explains_each_ref
         let message = ToRouter { from: from.into(), request: Some(request) };
         bus.publish("deskwire.default.router.in", message.encode_to_vec()).await;
     };
-    let forward =
-        |to: &str, notices: &'static str| Request::Forward(Forward { to: to.into(), notices: notices.into() });
+    let forward = |to: &str, notices: &'static str| {
+        Request::Forward(Forward { to: to.into(), notices: notices.into(), traced: Vec::new() })
+    };
     let refusal = |to: &str, reason: RefusalReason| Answer::Refusal(Refusal { to: to.into(), reason: reason.into() });
 
     tell_router("right", Request::Beat(Empty {})).await;

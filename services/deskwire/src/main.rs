@@ -11,6 +11,7 @@ mod standalone;
 use std::process::ExitCode;
 
 use clap::Parser;
+use deskwire_telemetry::Telemetry;
 
 use cli::{Cli, Command, Role};
 
@@ -38,7 +39,9 @@ fn run(Cli { config, cmd, command }: Cli) -> anyhow::Result<()> {
     match command {
         Command::Run(role) => {
             let loaded = load()?;
-            block_on(loaded.settings.threads(), node::run(role, loaded))
+            let (server_id, level) = (loaded.settings.server_id(role), loaded.settings.console_log_level.into());
+            let telemetry = Telemetry::start(&format!("deskwire-{role}"), &server_id, level)?;
+            block_on(loaded.settings.threads(), node::run(role, loaded, telemetry.log.clone()))
         }
         Command::Token(args) => block_on(1, commands::token::run(args, &load()?.settings)),
         Command::Presence { uids } => block_on(1, commands::reports::presence(uids, &load()?.settings)),

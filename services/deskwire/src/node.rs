@@ -35,8 +35,7 @@ struct Node<'a> {
     services: Vec<BoxFuture<'a, anyhow::Result<()>>>,
 }
 
-pub async fn run(role: Role, Loaded { settings, without_effect }: Loaded) -> anyhow::Result<()> {
-    let log = Log::start(settings.console_log_level.into());
+pub async fn run(role: Role, Loaded { settings, without_effect }: Loaded, log: Log) -> anyhow::Result<()> {
     if !without_effect.is_empty() {
         tracing::warn!("these settings have no effect in this release: {}", without_effect.join(", "));
     }
@@ -80,8 +79,8 @@ impl<'a> Node<'a> {
             Self { role, settings, bus, tls, stop, gateways: Vec::new(), sources: None, services: Vec::new() };
         let server_id = settings.server_id(role);
         match role {
-            Role::UserCenter => node.add_user_center(Backend::Redis(settings.redis()?), &server_id)?,
-            Role::ServiceCenter => node.add_service_center(Backend::Redis(settings.redis()?), &server_id)?,
+            Role::UserCenter => node.add_user_center(Backend::Redis(settings.redis()?.into()), &server_id)?,
+            Role::ServiceCenter => node.add_service_center(Backend::Redis(settings.redis()?.into()), &server_id)?,
             Role::MessageRouter => node.add_router(server_id),
             Role::Heartbeat => node.add_monitor()?,
             Role::Standalone => {

@@ -110,14 +110,14 @@ impl Hosts {
     pub fn sources(&self, limit: usize) -> Vec<Source> {
         let table = self.0.lock();
         let dead = table.registered.keys().filter(|identifier| table.detector.state(&***identifier).is_none());
-        let living = table.detector.sources().map(|(identifier, state, since)| (identifier, Some((state, since))));
-        let source = |(identifier, seen): (&Box<str>, Option<(State, Instant)>)| Source {
+        let living = table.detector.sources().map(|(identifier, state, since)| (&**identifier, Some((state, since))));
+        let source = |(identifier, seen): (&str, Option<(State, Instant)>)| Source {
             identifier: identifier.to_string(),
             state: seen.map(|(state, _)| state),
             silent_for: seen.map(|(_, since)| since.elapsed()),
             registered: table.registered.contains_key(identifier),
         };
-        dead.map(|identifier| (identifier, None)).chain(living).take(limit).map(source).collect()
+        dead.map(|identifier| (&**identifier, None)).chain(living).take(limit).map(source).collect()
     }
 
     /// How many sources `sources` could give.

@@ -67,7 +67,7 @@ impl PeerTable {
         self.detector.state(server_id).is_some()
     }
 
-    fn route(&self, from: String, Forward { to, notices }: Forward) -> Action {
+    fn route(&self, from: String, Forward { to, notices, .. }: Forward) -> Action {
         let reason = if !self.knows(&from) {
             RefusalReason::SenderUnregistered
         } else if !self.knows(&to) {

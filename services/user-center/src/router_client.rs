@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use deskwire_bus::{Bus, subjects};
-use deskwire_gateway::Gateway;
+use deskwire_gateway::{Gateway, Parcel};
 use deskwire_liveness::BEAT_INTERVAL;
 use deskwire_schemas::cluster::from_router::Answer;
 use deskwire_schemas::cluster::to_router::Request;
@@ -31,8 +31,9 @@ impl RouterClient {
         }
     }
 
-    pub async fn forward(&self, to: String, notices: &Notices) {
-        self.request(Request::Forward(Forward { to, notices: notices.encode_to_vec().into() })).await;
+    pub async fn forward(&self, Parcel { node, notices, traced, .. }: &Parcel) {
+        let forward = Forward { to: node.clone(), notices: notices.encode_to_vec().into(), traced: traced.clone() };
+        self.request(Request::Forward(forward)).await;
     }
 
     pub async fn leave(&self) {

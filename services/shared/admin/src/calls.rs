@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, Path, Query, Request, State};
+use axum::extract::{DefaultBodyLimit, MatchedPath, Path, Query, Request, State};
 use axum::http::{Method, StatusCode, header};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::{get, on};
 use axum::{Json, RequestExt, Router};
 use bytes::Bytes;
 use deskwire_schemas::v1::Error;
 use deskwire_schemas::{ErrorCode, limits};
+use deskwire_telemetry::trace::{Span, SpanKind};
 use prost::Name;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -62,9 +63,25 @@ impl Calls {
         }
         let document = Bytes::from(self.document.into_json());
         self.routes
+            .route_layer(from_fn(trace))
             .layer(DefaultBodyLimit::max(limits::FRAME))
             .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], document)))
     }
+}
+
+/// Continues the caller's trace, if it sends one.
+async fn trace(route: MatchedPath, request: Request, next: Next) -> Response {
+    let traceparent = request.headers().get("traceparent").and_then(|value| value.to_str().ok());
+    let mut span = Span::continuing(traceparent.unwrap_or_default(), "HTTP", SpanKind::Server)
+        .named(|| format!("{} {}", request.method(), route.as_str()))
+        .with("http.request.method", || request.method().to_string())
+        .with("http.route", || route.as_str().to_owned());
+    let response = span.scope(next.run(request)).await;
+    if response.status().is_server_error() {
+        span.fail(response.status().as_str());
+    }
+    span.with("http.response.status_code", || i64::from(response.status().as_u16()));
+    response
 }
 
 async fn require_key(State(key): State<Arc<str>>, request: Request, next: Next) -> Result<Response, ApiError> {

@@ -1,17 +1,19 @@
 //! Takes news to sessions: straight to those of this node, and in parcels to those of others.
 
 use deskwire_schemas::cluster::notice::News;
-use deskwire_schemas::cluster::{Notice, Notices};
+use deskwire_schemas::cluster::{Notice, Notices, Traced};
+use deskwire_schemas::v1;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_store::Role;
 use deskwire_store::steps::{Route, SessionId};
+use deskwire_telemetry::trace::{Operation, Span};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use prost::Message;
 use tokio::sync::Notify;
 
-use crate::Gateway;
 use crate::inbox::Event;
+use crate::{Gateway, traced};
 
 /// With the largest notice on top, a parcel stays well within the 1 MiB of a NATS message.
 const PARCEL_BYTES: usize = 256 * 1024;
@@ -23,6 +25,10 @@ pub struct Parcel {
     pub role: Role,
     pub node: String,
     pub notices: Notices,
+    /// The messages among them that are being traced.
+    pub traced: Vec<Traced>,
+    /// They end when the parcel is dropped, so keep it until it has been published.
+    spans: Vec<Span>,
     bytes: usize,
 }
 
@@ -82,6 +88,7 @@ impl Gateway {
 
 impl Courier {
     fn add(&self, Route { session, role, node }: Route, news: News) {
+        let traced = if let News::Mail(mail) = &news { traced::message(&mail.body) } else { None };
         let notice = Notice { session: session.0, news: Some(news) };
         let size = notice.encoded_len();
         let Waiting { parcels, latest, bytes } = &mut *self.waiting.lock();
@@ -89,12 +96,19 @@ impl Courier {
             return;
         }
         *bytes += size;
-        if let Some(parcel) = latest.get(&node).map(|&at| &mut parcels[at]).filter(|p| p.bytes < PARCEL_BYTES) {
-            parcel.bytes += size;
-            return parcel.notices.notices.push(notice);
+        let at = latest.get(&node).copied().filter(|&at| parcels[at].bytes < PARCEL_BYTES).unwrap_or_else(|| {
+            latest.insert(node.clone(), parcels.len());
+            let (notices, traced, spans) = Default::default();
+            parcels.push(Parcel { role, node, notices, traced, spans, bytes: 0 });
+            self.ready.notify_one();
+            parcels.len() - 1
+        });
+        let parcel = &mut parcels[at];
+        parcel.bytes += size;
+        parcel.notices.notices.push(notice);
+        if let Some(v1::Message { traceparent, message_id, .. }) = traced {
+            parcel.spans.push(Span::for_message(Operation::Publish, &traceparent, &message_id, &parcel.node));
+            parcel.traced.push(Traced { traceparent, message_id });
         }
-        latest.insert(node.clone(), parcels.len());
-        parcels.push(Parcel { role, node, notices: Notices { notices: vec![notice] }, bytes: size });
-        self.ready.notify_one();
     }
 }

@@ -10,6 +10,7 @@ use deskwire_store::StoreError;
 use deskwire_store::steps::account::{QueryPresence, Revoke};
 use deskwire_store::steps::message::{Accept, Accepted, Sender};
 use deskwire_telemetry::metrics::{Label, METRICS};
+use deskwire_telemetry::trace::{Operation, Span};
 use prost::Message as _;
 use ulid::Ulid;
 
@@ -25,7 +26,11 @@ impl Gateway {
     ) {
         let id = Ulid::generate();
         let (message_id, sent_at) = (id.to_string(), id.timestamp_ms());
+        let mut span = Span::new_message(&message_id, &to)
+            .with("messaging.message.body.size", || (text.len() + data.len()) as i64)
+            .with("messaging.client.id", || from.uid().to_owned());
         let message = Message {
+            traceparent: span.traceparent(),
             message_id,
             from: from.uid().into(),
             to,
@@ -37,15 +42,20 @@ impl Gateway {
             ..Default::default()
         };
         let body = Bytes::from(message.encode_to_vec());
-        let Message { message_id, to, client_id, .. } = &message;
+        let Message { message_id, to, client_id, traceparent, .. } = &message;
+        let storing = Span::for_message(Operation::Store, traceparent, message_id, to);
         let step = Accept { from, to, client_id, message_id, body: &body };
         let receipt = Receipt { message_id: message_id.clone(), client_id: client_id.clone(), sent_at };
         let (gateway, body) = (self.clone(), body.clone());
         self.store.submit(&step, move |accepted| {
+            drop(storing);
             let outcome = match &accepted {
                 Ok(Accepted::New { .. }) => "accepted",
                 Ok(Accepted::Repeat(_)) => "repeat",
-                Err(error) => error.code().as_str(),
+                Err(error) => {
+                    span.fail(error.code().as_str());
+                    error.code().as_str()
+                }
             };
             METRICS.messages.add(1, &[Label::new("outcome", outcome)]);
             done(accepted.map(|accepted| match accepted {

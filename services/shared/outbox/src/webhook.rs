@@ -44,11 +44,14 @@ impl Webhook {
     }
 
     /// Gives any status that settles the job: 2xx, or 410.
-    pub(crate) async fn post(&self, id: &str, body: &impl Serialize) -> Result<StatusCode, Attempt> {
+    pub(crate) async fn post(&self, id: &str, body: &impl Serialize, traceparent: &str) -> Result<StatusCode, Attempt> {
         let body = serde_json::to_vec(body).map_err(|error| Attempt::Refused(error.to_string()))?;
         let timestamp = (unix_ms(SystemTime::now()) / 1000) as i64;
         let mut request = self.client.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
         request = request.header("webhook-id", id).header("webhook-timestamp", timestamp);
+        if !traceparent.is_empty() {
+            request = request.header("traceparent", traceparent);
+        }
         if let Some(signer) = &self.signer {
             request = request.header("webhook-signature", signer.sign(id, timestamp, &body).expect("JSON is UTF-8"));
         }

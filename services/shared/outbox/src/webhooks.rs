@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use deskwire_store::steps::outbox::{Job, Outcome, Queue};
+use deskwire_telemetry::trace::{Operation, Span};
 use reqwest::StatusCode;
 
 use crate::{Attempt, Destination, Webhook};
@@ -23,7 +24,10 @@ impl Destination for Pushes {
 
     async fn attempt(&self, jobs: &[Job]) -> Attempt {
         let Some(push) = jobs[0].push() else { return unreadable() };
-        Attempt::Settled(match self.webhook.post(&format!("push_{}", jobs[0].id), &push).await {
+        let Some(message) = &push.message else { return unreadable() };
+        let mut span = Span::for_message(Operation::Push, &message.traceparent, &message.message_id, &message.to);
+        let posted = self.webhook.post(&format!("push_{}", jobs[0].id), &push, &span.traceparent()).await;
+        Attempt::Settled(match posted.inspect_err(|_| span.fail("not_taken")) {
             Ok(StatusCode::GONE) => Outcome::Gone { push_id: push.push_id },
             Ok(_) if self.replaces_offline => Outcome::ReplacesMessage,
             Ok(_) => Outcome::Done,
@@ -41,7 +45,7 @@ impl Destination for EngineerStates {
 
     async fn attempt(&self, jobs: &[Job]) -> Attempt {
         let Some(state) = jobs[0].engineer_state() else { return unreadable() };
-        match self.0.post(&format!("state_{}", jobs[0].id), &state).await {
+        match self.0.post(&format!("state_{}", jobs[0].id), &state, "").await {
             Ok(status) if status.is_success() => Attempt::Settled(Outcome::Done),
             Ok(status) => Attempt::Refused(format!("answered {status}")),
             Err(attempt) => attempt,

@@ -8,7 +8,7 @@ use crate::step::Args;
 
 #[derive(Clone)]
 pub enum Backend {
-    Redis(RedisSettings),
+    Redis(Box<RedisSettings>),
     Sqlite(SqliteStore),
 }
 
@@ -24,7 +24,7 @@ pub(crate) struct LinkDown;
 impl Backend {
     pub(crate) fn link(&self) -> Link {
         match self {
-            Self::Redis(settings) => Link::Redis(Box::new(RedisLink::new(settings.clone()))),
+            Self::Redis(settings) => Link::Redis(Box::new(RedisLink::new((**settings).clone()))),
             Self::Sqlite(store) => Link::Sqlite(store.clone()),
         }
     }

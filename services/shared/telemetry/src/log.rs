@@ -2,6 +2,8 @@
 
 use std::io::IsTerminal;
 
+use opentelemetry_appender_tracing::layer::OpenTelemetryTracingBridge;
+use opentelemetry_sdk::logs::SdkLoggerProvider;
 pub use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -11,10 +13,14 @@ use tracing_subscriber::{Registry, fmt, reload};
 pub struct Log(reload::Handle<Targets, Registry>);
 
 impl Log {
-    pub fn start(level: Level) -> Self {
+    pub(crate) fn start(level: Level, exporter: Option<&SdkLoggerProvider>) -> Self {
         let (filter, handle) = reload::Layer::new(filter(level));
         let lines = fmt::layer().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
-        tracing_subscriber::registry().with(filter).with(lines.with_target(false).log_internal_errors(false)).init();
+        let lines = lines.with_target(false).log_internal_errors(false);
+        // Only our own lines, or a failure to export would be exported.
+        let ours = Targets::new().with_target("deskwire", Level::DEBUG);
+        let exported = exporter.map(|exporter| OpenTelemetryTracingBridge::new(exporter).with_filter(ours));
+        tracing_subscriber::registry().with(filter).with(lines).with(exported).init();
         Self(handle)
     }
 

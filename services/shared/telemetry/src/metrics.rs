@@ -1,13 +1,44 @@
 //! Every metric. Labels take a few fixed values, and never anything that a client chose.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 pub use opentelemetry::KeyValue as Label;
-use opentelemetry::metrics::{Counter, Gauge, Meter, MeterProvider, UpDownCounter};
+use opentelemetry::metrics::{Counter, Gauge, Histogram, MeterProvider, UpDownCounter};
+use opentelemetry_otlp::MetricExporter;
+use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::metrics::SdkMeterProvider;
 use prometheus::{Registry, TextEncoder};
 
-pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::start);
+pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
+
+/// Set by `start`, or without it by the first use of a metric.
+static PIPELINE: OnceLock<Pipeline> = OnceLock::new();
+
+/// In seconds.
+const LATENCY_BUCKETS: [f64; 14] =
+    [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
+
+struct Pipeline {
+    provider: SdkMeterProvider,
+    prometheus: Registry,
+}
+
+impl Pipeline {
+    fn new(resource: Resource, otlp: Option<MetricExporter>) -> Self {
+        let prometheus = Registry::new();
+        let reader = opentelemetry_prometheus::exporter().with_registry(prometheus.clone()).scope_info_enabled(false);
+        let provider =
+            SdkMeterProvider::builder().with_resource(resource).with_reader(reader.build().expect("a new registry"));
+        Self {
+            provider: otlp.into_iter().fold(provider, |provider, otlp| provider.with_periodic_exporter(otlp)).build(),
+            prometheus,
+        }
+    }
+}
+
+pub(crate) fn start(resource: Resource, otlp: Option<MetricExporter>) -> SdkMeterProvider {
+    PIPELINE.get_or_init(|| Pipeline::new(resource, otlp)).provider.clone()
+}
 
 pub struct Metrics {
     /// By `center`.
@@ -18,6 +49,7 @@ pub struct Metrics {
     pub messages: Counter<u64>,
     /// By `code`.
     pub refusals: Counter<u64>,
+    pub delivery_latency: Histogram<f64>,
     pub reconciles: Counter<u64>,
     /// By `queue`.
     pub outbox_depth: Gauge<u64>,
@@ -30,16 +62,13 @@ pub struct Metrics {
     pub heartbeat_sources: Gauge<u64>,
     /// By `reason`.
     pub heartbeat_dropped: Counter<u64>,
-    registry: Registry,
-    _provider: SdkMeterProvider,
+    prometheus: &'static Registry,
 }
 
 impl Metrics {
-    fn start() -> Self {
-        let registry = Registry::new();
-        let exporter = opentelemetry_prometheus::exporter().with_registry(registry.clone()).scope_info_enabled(false);
-        let provider = SdkMeterProvider::builder().with_reader(exporter.build().expect("a new registry")).build();
-        let meter: Meter = provider.meter("deskwire");
+    fn new() -> Self {
+        let pipeline = PIPELINE.get_or_init(|| Pipeline::new(Resource::builder_empty().build(), None));
+        let meter = pipeline.provider.meter("deskwire");
         let counter = |name, meaning| meter.u64_counter(name).with_description(meaning).build();
         let gauge = |name, meaning| meter.u64_gauge(name).with_description(meaning).build();
         Self {
@@ -47,6 +76,12 @@ impl Metrics {
             logins: counter("deskwire.logins", "Logins, by outcome"),
             messages: counter("deskwire.messages", "Sends that reached the store, by outcome"),
             refusals: counter("deskwire.refusals", "Errors sent to clients, by code"),
+            delivery_latency: (meter.f64_histogram("deskwire.delivery.latency").with_unit("s"))
+                .with_description(
+                    "From the store's accepting a message to its being written to a session that was connected",
+                )
+                .with_boundaries(LATENCY_BUCKETS.into())
+                .build(),
             reconciles: counter("deskwire.reconciles", "Times that a session asked the store what it had missed"),
             outbox_depth: gauge("deskwire.outbox.depth", "Jobs waiting in the outbox"),
             outbox_age: (meter.f64_gauge("deskwire.outbox.age").with_unit("s"))
@@ -56,13 +91,12 @@ impl Metrics {
             peers: gauge("deskwire.peers", "UserCenters that the router hears, by state"),
             heartbeat_sources: gauge("deskwire.heartbeat.sources", "Sources that the monitor follows"),
             heartbeat_dropped: counter("deskwire.heartbeat.dropped", "Datagrams that gave no event, by reason"),
-            registry,
-            _provider: provider,
+            prometheus: &pipeline.prometheus,
         }
     }
 
     /// In Prometheus's text format.
     pub fn render(&self) -> String {
-        TextEncoder::new().encode_to_string(&self.registry.gather()).unwrap_or_default()
+        TextEncoder::new().encode_to_string(&self.prometheus.gather()).unwrap_or_default()
     }
 }

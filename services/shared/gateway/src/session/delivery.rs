@@ -13,11 +13,21 @@ const GAP_PATIENCE: Duration = Duration::from_millis(25);
 /// What may wait behind a gap. The rest is read from the mailbox.
 const EARLY_BYTES: usize = 256 * 1024;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrival {
+    /// It was accepted during this session.
+    Live,
+    /// It was waiting when an engineer logged in.
+    Replayed,
+    /// It was waiting when a user logged in.
+    Offline,
+}
+
 /// Where messages go.
 pub trait Outlet {
     /// False while the client is a whole window behind. Its backlog then stays in the store.
     fn has_room(&self) -> bool;
-    fn message(&mut self, stored: Bytes, seq: u64, offline: bool);
+    fn message(&mut self, stored: Bytes, seq: u64, arrival: Arrival);
     fn missed(&mut self);
 }
 
@@ -28,8 +38,9 @@ pub struct Delivery {
     cursor: u64,
     /// The highest number known to exist.
     wanted: u64,
-    /// Messages up to this number go out marked `offline`.
-    offline_through: u64,
+    /// Messages up to this number were waiting at the login, and arrive as `waiting`.
+    waiting_through: u64,
+    waiting: Arrival,
     early: BTreeMap<u64, Mail>,
     early_bytes: usize,
     /// When `cursor` was first seen stuck before a gap.
@@ -37,12 +48,13 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    pub fn start(first: Page, marks_offline: bool, outlet: &mut impl Outlet) -> Self {
+    pub fn start(first: Page, waiting: Arrival, outlet: &mut impl Outlet) -> Self {
         let mut delivery = Self {
             paused: false,
             cursor: first.acked,
             wanted: 0,
-            offline_through: if marks_offline { first.newest } else { 0 },
+            waiting_through: first.newest,
+            waiting,
             early: BTreeMap::new(),
             early_bytes: 0,
             stuck_since: None,
@@ -115,7 +127,7 @@ impl Delivery {
     }
 
     fn send(&mut self, seq: u64, body: Bytes, outlet: &mut impl Outlet) {
-        outlet.message(body, seq, seq <= self.offline_through);
+        outlet.message(body, seq, if seq <= self.waiting_through { self.waiting } else { Arrival::Live });
         (self.cursor, self.stuck_since) = (seq, None);
     }
 

@@ -15,9 +15,10 @@ use deskwire_store::steps::SessionId;
 use deskwire_store::steps::session::Login;
 use deskwire_store::{Role, StoreError};
 use deskwire_telemetry::metrics::{Label, METRICS};
+use deskwire_telemetry::trace::{Span, SpanKind};
 use tokio::time::timeout;
 
-use super::delivery::Delivery;
+use super::delivery::{Arrival, Delivery};
 use super::requests::{self, Requests};
 use super::silence::Silence;
 use super::{Pulse, Reconciling, Session};
@@ -35,6 +36,7 @@ impl Session {
         ClientFrame { id: request_id, request }: ClientFrame,
         address: IpAddr,
     ) -> Result<Self, Connection> {
+        let mut span = Span::start("login", SpanKind::Server).with("client.address", || address.to_string());
         let wants_heartbeat = matches!(&request, Some(Request::Login(login)) if login.heartbeat);
         let heartbeat_id = if wants_heartbeat { session::secret_from(rand::random()) } else { String::new() };
         let id = SessionName::of(&heartbeat_id).map_or_else(SessionId::random, |name| SessionId(name.0));
@@ -62,6 +64,7 @@ impl Session {
             Ok(admitted) => admitted,
             Err(error) => {
                 tracing::debug!(%address, code = error.code, "refused a login");
+                span.fail(&error.code);
                 gateway.sessions.remove(id);
                 connection.queue_error(request_id, error);
                 return Err(connection);
@@ -69,6 +72,7 @@ impl Session {
         };
 
         tracing::debug!(uid = ?badge.uid, class = ?badge.class, %address, "logged in");
+        let _span = span.with("user.id", || request.uid.clone());
         gateway.count_connection(1);
         gateway.sessions.confirm(id, &badge.uid);
         gateway.observer.status_changed(&badge, status);
@@ -84,6 +88,7 @@ impl Session {
             heartbeat_id,
         };
         connection.queue(request_id, Body::Welcome(welcome));
+        let waiting = if gateway.role == Role::User { Arrival::Offline } else { Arrival::Replayed };
         Ok(Self {
             gateway: gateway.clone(),
             id,
@@ -92,7 +97,7 @@ impl Session {
             status,
             record,
             inbox,
-            delivery: Delivery::start(logged_in.page, gateway.role == Role::User, &mut connection),
+            delivery: Delivery::start(logged_in.page, waiting, &mut connection),
             requests: Requests::default(),
             reconciling: Reconciling::default(),
             silence: Silence::new(),

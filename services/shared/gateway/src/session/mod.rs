@@ -3,6 +3,7 @@
 mod delivery;
 mod ending;
 mod login;
+mod outlet;
 mod pulse;
 mod reconciling;
 mod requests;
@@ -13,7 +14,6 @@ use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use bytes::Bytes;
 use deskwire_schemas::GoodbyeReason;
 use deskwire_schemas::store::SessionRecord;
 use deskwire_schemas::v1::server_frame::Body;
@@ -31,9 +31,7 @@ use reconciling::Reconciling;
 use requests::Requests;
 use silence::{Silence, Verdict};
 
-/// With this much unwritten, messages stay in the mailbox.
-const WINDOW: usize = 256 * 1024;
-/// With this much, requests stay unread too. Messages alone never get there, so a slow reader can still ack.
+/// With this much unwritten, requests stay unread. Messages alone never get there, so a slow reader can still ack.
 const BACKLOG_STOPS_INPUT: usize = 1024 * 1024;
 /// With this much, a frame that can wait nowhere else ends the session.
 const BACKLOG_ENDS_SESSION: usize = 1024 * 1024;
@@ -199,19 +197,5 @@ impl Session {
     /// The first reason stands.
     fn end(&mut self, ending: Ending) {
         self.ending.get_or_insert(ending);
-    }
-}
-
-impl Outlet for Connection {
-    fn has_room(&self) -> bool {
-        self.backlog() < WINDOW
-    }
-
-    fn message(&mut self, stored: Bytes, seq: u64, offline: bool) {
-        self.queue_message(stored, seq, offline);
-    }
-
-    fn missed(&mut self) {
-        self.queue(0, Body::Missed(Empty {}));
     }
 }

@@ -16,7 +16,7 @@ impl Outlet for Client {
         !self.stalled
     }
 
-    fn message(&mut self, stored: Bytes, seq: u64, _: bool) {
+    fn message(&mut self, stored: Bytes, seq: u64, _: Arrival) {
         assert_eq!(stored, body(seq));
         self.got.push(seq);
     }
@@ -67,7 +67,7 @@ proptest! {
     #[test]
     fn every_message_goes_out_once_and_in_order(happenings in prop::collection::vec(any_happening(), 0..120)) {
         let (mut client, mut mailbox, mut on_its_way) = (Client::default(), Vec::new(), None);
-        let mut delivery = Delivery::start(Page::default(), true, &mut client);
+        let mut delivery = Delivery::start(Page::default(), Arrival::Offline, &mut client);
         for happening in happenings {
             match happening {
                 Happening::Accept(jump) => mailbox.push(mailbox.last().unwrap_or(&0) + jump),
@@ -102,7 +102,7 @@ proptest! {
 #[test]
 fn overtaking_messages_need_no_read() {
     let (mut client, now) = (Client::default(), Instant::now());
-    let mut delivery = Delivery::start(Page::default(), true, &mut client);
+    let mut delivery = Delivery::start(Page::default(), Arrival::Offline, &mut client);
     delivery.handle_mail(mail(10, 20), &mut client);
     assert_eq!(delivery.read_due(now), Some(now + GAP_PATIENCE));
     delivery.handle_mail(mail(0, 10), &mut client);
@@ -112,7 +112,7 @@ fn overtaking_messages_need_no_read() {
 #[test]
 fn a_store_that_lost_writes_does_not_hold_up_later_messages() {
     let mut client = Client::default();
-    let mut delivery = Delivery::start(page(&[10, 20], 0), true, &mut client);
+    let mut delivery = Delivery::start(page(&[10, 20], 0), Arrival::Offline, &mut client);
     delivery.handle_mail(mail(10, 30), &mut client);
     assert_eq!(client.got, [10, 20, 30]);
 }
@@ -120,7 +120,8 @@ fn a_store_that_lost_writes_does_not_hold_up_later_messages() {
 #[test]
 fn only_an_ack_beyond_the_cursor_is_missed() {
     let mut client = Client::default();
-    let mut delivery = Delivery::start(Page { newest: 10, acked: 10, ..Page::default() }, true, &mut client);
+    let mut delivery =
+        Delivery::start(Page { newest: 10, acked: 10, ..Page::default() }, Arrival::Offline, &mut client);
     assert_eq!(client.missed, 0);
     delivery.handle_page(Page { acked: 20, ..page(&[30], 10) }, &mut client);
     assert_eq!((client.missed, client.got), (1, vec![30]));
