@@ -15,39 +15,30 @@ if batch.memory == 'measure' then
   batch.memory = measure_memory()
 end
 
-local function last_argument(at)
-  return at + 1 + ARGV[at + 1]:byte() - 48
-end
-
 -- Most steps begin with a uid, and `accept` has its recipient's after the badge. Other steps read what they need.
 local ACCOUNT_FIRST = { accept = true, ack = true, login = true, reconcile = true, close = true, locate = true }
-local uids, listed, at = {}, {}, FIRST_STEP
-local function list(uid)
-  if not listed[uid] then
-    uids[#uids + 1], listed[uid] = uid, true
+local argv, at = ARGV, FIRST_STEP
+while argv[at] do
+  if ACCOUNT_FIRST[argv[at]] then
+    accounts.want(argv[at + 2])
   end
+  if argv[at] == 'accept' then
+    accounts.want(argv[at + 4])
+  end
+  at = at + 2 + byte(argv[at + 1]) - 48
 end
-while ARGV[at] do
-  if ACCOUNT_FIRST[ARGV[at]] then
-    list(ARGV[at + 2])
-  end
-  if ARGV[at] == 'accept' then
-    list(ARGV[at + 4])
-  end
-  at = last_argument(at) + 1
-end
-accounts.load(uids)
+accounts.load()
 
 local replies = { batch.memory }
 local fenced = not leases.holds(batch.node, batch.generation)
 at = FIRST_STEP
-while ARGV[at] do
-  local name, last = ARGV[at], last_argument(at)
+while argv[at] do
+  local name, last = argv[at], at + 1 + byte(argv[at + 1]) - 48
   if fenced and name ~= 'claim' then
     replies[#replies + 1] = 'fenced'
   else
     -- One step's fault must not cost the others their replies.
-    local ran, reply = pcall(steps[name], unpack(ARGV, at + 2, last))
+    local ran, reply = pcall(steps[name], unpack(argv, at + 2, last))
     replies[#replies + 1] = ran and reply or 'failed ' .. name .. ': ' .. tostring(type(reply) == 'table' and reply.err or reply)
   end
   at = last + 1

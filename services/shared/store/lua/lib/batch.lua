@@ -3,7 +3,9 @@
 -- The files under lib/ and steps/ are joined into one script, so a `local` here is seen by the files after it.
 -- Lua keeps only 14 digits when it turns a number into text, so every number goes through `decimal`.
 
-local call, format, match = redis.call, string.format, string.match
+-- A local is found at once, and a global only by two lookups.
+local call, byte, find, format, match = redis.call, string.byte, string.find, string.format, string.match
+local ipairs, pcall, tonumber, unpack = ipairs, pcall, tonumber, unpack
 
 local batch = {
   node = ARGV[1],
@@ -40,7 +42,7 @@ end
 local last_stamp = now_us
 local function stamp(previous)
   last_stamp = last_stamp + 1
-  return math.max(last_stamp, previous + 1)
+  return last_stamp > previous and last_stamp or previous + 1
 end
 
 local function refuse(code, message)

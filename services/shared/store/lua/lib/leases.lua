@@ -10,6 +10,7 @@ function leases.parse(name, record)
   local generation, expires, role, holder, first = match(record, '^(%d+) (%d+) (%a) (%S+) (%d+)')
   expires = tonumber(expires)
   return {
+    name = name,
     generation = generation,
     expires = expires,
     role = role,

@@ -48,7 +48,7 @@ function mailbox.has_room(account, body)
 end
 
 function mailbox.append(account, body)
-  local seq = format('%016d', stamp(account.newest))
+  local seq = format('%016d', stamp(tonumber(account.newest)))
   account.count = call('RPUSH', 'off:' .. account.uid, seq .. body)
   account.bytes = (account.count == 1 and 0 or account.bytes) + #body
   account.newest = seq

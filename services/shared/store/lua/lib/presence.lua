@@ -63,10 +63,10 @@ end
 
 -- Asks the session's node to see that it has had message `seq`, or without one that it still stands.
 function notes.add(session, seq)
-  local pending = notes.pending[session.node]
+  local pending = notes.pending[session.lease.name]
   if not pending then
     pending = {}
-    notes.pending[session.node] = pending
+    notes.pending[session.lease.name] = pending
   end
   pending[#pending + 1] = session.id
   pending[#pending + 1] = seq or '0000000000000000'

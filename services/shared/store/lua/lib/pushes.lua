@@ -24,7 +24,8 @@ function pushes.add(from, recipient, seq, message_id, body)
   local live = sessions.live(recipient)
   local records = redis.pcall('HMGET', recipient.uid, 'device:0', 'device:1', 'device:2')
   for i, class in ipairs(CLASSES) do
-    local connected = live[class] and not sessions.is_paused(live[class])
+    local session = sessions.of(recipient, class)
+    local connected = session and not sessions.is_paused(session)
     if (batch.push == 'all' or not connected) and logins.has_push_id(records[i]) then
       local flags = (connected and '1' or '0') .. ' ' .. ((live[1] or live.in_doubt) and '0' or '1')
       schedule(table.concat({ from, recipient.uid, class, flags, seq, message_id, body }, ' '))

@@ -1,35 +1,33 @@
 -- The receipts of recent sends, so that a repeat makes no second message.
 --
--- deskwire:receipts:<from>:<to>       hash: client id -> message id, and "" -> "<count> <has an :old> <expiry, ms>"
+-- deskwire:receipts:<from>:<to>       hash: client id -> message id, and "" -> <hour of expiry> * 10,000 + <count>
 -- deskwire:receipts:<from>:<to>:old   the same, for the 1,000 sends before those
 --
--- Swapping two hashes bounds them at no cost per send.
+-- Swapping two hashes bounds them at no cost per send. The count goes from 1,001 to 2,000 once there is an old one.
 
-local receipts = { KEPT = 1000, DAY_MS = 24 * 3600 * 1000, SLACK_MS = 3600 * 1000 }
+local receipts = { KEPT = 1000 }
+
+local HOUR_MS = 3600 * 1000
+-- Expiries fall on whole hours, which saves moving one at every send.
+local EXPIRY_HOUR = math.floor(now_ms / HOUR_MS) + 25
 
 -- The first send's message id; or nil, and what `remember` needs.
 function receipts.find(from, to, client_id)
   local key = 'deskwire:receipts:' .. from .. ':' .. to
   local found = call('HMGET', key, client_id, '')
-  if found[1] then
-    return found[1]
-  end
-  local count, has_old, expires = match(found[2] or '0 0 0', '^(%d+) (%d) (%d+)')
-  return has_old == '1' and call('HGET', key .. ':old', client_id) or nil, key, count + 0, has_old, expires
+  local state = tonumber(found[2] or 0)
+  return found[1] or state % 10000 > receipts.KEPT and call('HGET', key .. ':old', client_id) or nil, key, state
 end
 
-function receipts.remember(client_id, message_id, key, count, has_old, expires)
-  if count >= receipts.KEPT then
+function receipts.remember(client_id, message_id, key, state)
+  local count = state % 10000
+  local hour = (state - count) / 10000
+  if count > 0 and count % receipts.KEPT == 0 then
     call('RENAME', key, key .. ':old')
-    count, has_old, expires = 0, '1', '0'
+    count, hour = receipts.KEPT, 0
   end
-  -- The slack saves moving the expiry at every send.
-  local expires_soon = tonumber(expires) < now_ms + receipts.DAY_MS
-  if expires_soon then
-    expires = decimal(now_ms + receipts.DAY_MS + receipts.SLACK_MS)
-  end
-  call('HSET', key, client_id, message_id, '', format('%d %s %s', count + 1, has_old, expires))
-  if expires_soon then
-    call('PEXPIREAT', key, expires)
+  call('HSET', key, client_id, message_id, '', decimal(EXPIRY_HOUR * 10000 + count + 1))
+  if hour ~= EXPIRY_HOUR then
+    call('PEXPIREAT', key, decimal(EXPIRY_HOUR * HOUR_MS))
   end
 end

@@ -22,24 +22,39 @@ function sessions.since(slot)
   return slot and tonumber(match(slot, '^.%-(%d+)') or slot:sub(18, 33)) or 0
 end
 
--- The account's live sessions, in a list and by class. `routes` says where they are: " <id>:<role>:<node>" for each.
+local NOBODY = { routes = '', in_doubt = false }
+
+-- The account's live sessions, in a list. `routes` says where they are: " <id>:<role>:<node>" for each.
 -- `in_doubt` says that another one is probably connected, and about to be restored by its node.
 function sessions.live(account)
-  if not account.live then
-    local live = { routes = '' }
-    for class, id, node, generation, status in account.slots:gmatch(';(%d)(%x...............)%d+ (%S+) (%d+) (%w+)') do
-      local lease = leases.read(node)
-      if lease and lease.live and lease.generation == generation then
-        local session = { id = id, node = node, role = lease.role, status = status }
-        live[#live + 1], live[class] = session, session
-        live.routes = live.routes .. ' ' .. id .. lease.route
-      elseif lease and leases.may_restore(lease, generation) then
-        live.in_doubt = true
-      end
-    end
-    account.live = live
+  local live, slots = account.live, account.slots
+  if live then
+    return live
   end
-  return account.live
+  live = NOBODY
+  local at = find(slots, ';', 1, true)
+  while at do
+    local class, id, node, generation, status = match(slots, '^;(%d)(%x...............)%d+ (%S+) (%d+) (%w+)', at)
+    local lease = class and leases.read(node)
+    if lease and lease.live and lease.generation == generation then
+      local session = { class = class, id = id, lease = lease, status = status }
+      live = { session, live[1], live[2], routes = live.routes .. ' ' .. id .. lease.route, in_doubt = live.in_doubt }
+    elseif lease and leases.may_restore(lease, generation) then
+      live = { live[1], live[2], routes = live.routes, in_doubt = true }
+    end
+    at = find(slots, ';', at + 1, true)
+  end
+  account.live = live
+  return live
+end
+
+-- The live session of one class.
+function sessions.of(account, class)
+  for _, session in ipairs(sessions.live(account)) do
+    if session.class == class then
+      return session
+    end
+  end
 end
 
 function sessions.instance(account, class)
@@ -62,7 +77,7 @@ end
 function sessions.is_engineer(account)
   local session = sessions.live(account)[1]
   if session then
-    return session.role == 'e'
+    return session.lease.role == 'e'
   end
   return logins.is_engineer(account.uid)
 end
@@ -81,9 +96,9 @@ end
 
 -- Ends whichever session holds the class, and returns it if it was live.
 function sessions.vacate(account, class, reason, since)
-  local session = sessions.live(account)[class]
+  local session = sessions.of(account, class)
   if session then
-    presence.clear(session.node, account.uid, class)
+    presence.clear(session.lease.name, account.uid, class)
   end
   write_slot(account, class, format('%s-%d %s', class, since or sessions.since(sessions.slot(account, class)), reason))
   return session
@@ -106,7 +121,7 @@ function sessions.why_ended(account, badge)
 end
 
 function sessions.holds(account, badge)
-  return account.slots:find(badge, 1, true)
+  return find(account.slots, badge, 1, true)
 end
 
 sessions.RESTORING = 'restoring'

@@ -12,9 +12,9 @@ function steps.accept(from, badge, to, client_id, message_id, body)
       return forbidden
     end
   end
-  local first, key, count, has_old, expires
+  local first, key, state
   if client_id ~= '' then
-    first, key, count, has_old, expires = receipts.find(from, to, client_id)
+    first, key, state = receipts.find(from, to, client_id)
     if first then
       return 'ok repeat ' .. first
     end
@@ -34,10 +34,10 @@ function steps.accept(from, badge, to, client_id, message_id, body)
   local previous = recipient.newest
   local seq = mailbox.append(recipient, body)
   if key then
-    receipts.remember(client_id, message_id, key, count, has_old, expires)
+    receipts.remember(client_id, message_id, key, state)
   end
-  for i = 1, #live do
-    notes.add(live[i], seq)
+  for _, session in ipairs(live) do
+    notes.add(session, seq)
   end
   if batch.push ~= 'none' then
     pushes.add(from, recipient, seq, message_id, body)

@@ -20,13 +20,13 @@ function steps.login(uid, class, id, token, status, instance, resume, record, pu
     return refuse('forbidden', is_engineer and 'engineers log in on the ServiceCenter' or 'only engineers log in here')
   end
   local account = accounts.read(uid)
-  local earlier = sessions.live(account)
-  if resume == '1' and earlier[class] and (instance == '' or sessions.instance(account, class) ~= instance) then
+  local routes, earlier = sessions.live(account).routes, sessions.of(account, class)
+  if resume == '1' and earlier and (instance == '' or sessions.instance(account, class) ~= instance) then
     return refuse('kicked', 'another device has taken this session')
   end
 
   local since = format('%016d', stamp(sessions.since(sessions.slot(account, class))))
-  if earlier[class] then
+  if earlier then
     sessions.evict(account, class, 'kicked')
   end
   sessions.seat(account, class .. id .. since, status, instance)
@@ -43,6 +43,6 @@ function steps.login(uid, class, id, token, status, instance, resume, record, pu
   call('HSET', uid, 'device:' .. class, record)
   logins.move_push_id(uid, class, old.push_id, push_id)
 
-  local replaced = earlier[class] and earlier[class].id or '-'
-  return mailbox.page(account, 0, mailbox.PAGE_BYTES, ' ' .. since .. ' ' .. replaced .. earlier.routes)
+  local replaced = earlier and earlier.id or '-'
+  return mailbox.page(account, 0, mailbox.PAGE_BYTES, ' ' .. since .. ' ' .. replaced .. routes)
 end

@@ -10,8 +10,9 @@ function steps.query_presence(by_client, text)
   local reply, uids = { 'ok' }, {}
   for uid in text:gmatch('[^ ]+') do
     uids[#uids + 1] = uid
+    accounts.want(uid)
   end
-  accounts.load(uids)
+  accounts.load()
   for _, uid in ipairs(uids) do
     local account = accounts.read(uid)
     local forbidden = by_client == '1' and sessions.forbid(account)

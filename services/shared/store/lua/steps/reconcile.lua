@@ -2,7 +2,7 @@
 
 function steps.reconcile(uid, badge, status, instance, acked, cursor, wants_messages, log_record)
   local account, class = accounts.read(uid), sessions.class(badge)
-  local holds, session = sessions.holds(account, badge), sessions.live(account)[class]
+  local holds, session = sessions.holds(account, badge), sessions.of(account, class)
   local ended = not holds and sessions.why_ended(account, badge)
   if ended then
     return ended

@@ -6,7 +6,7 @@ function steps.set_status(uid, badge, status)
     return ended
   end
   local class = sessions.class(badge)
-  if not sessions.live(account)[class] then
+  if not sessions.of(account, class) then
     return sessions.RESTORING
   end
   sessions.seat(account, badge, status, sessions.instance(account, class))
