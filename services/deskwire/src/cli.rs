@@ -37,6 +37,17 @@ pub enum Command {
     },
     /// Show the nodes of the region
     Nodes,
+    /// Succeed if the node that these settings describe is ready
+    Health {
+        /// The node's role
+        #[arg(value_enum, default_value_t = Role::Standalone)]
+        role: Role,
+        /// Ask only whether it runs, which a standby does too
+        #[arg(long)]
+        alive: bool,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Show the latest forwards and pushes, if `msg_record` is on
     MsgRecord {
         /// How many entries

@@ -43,6 +43,8 @@ fn run(Cli { config, cmd, command }: Cli) -> anyhow::Result<()> {
         Command::Token(args) => block_on(1, commands::token::run(args, &load()?.settings)),
         Command::Presence { uids } => block_on(1, commands::reports::presence(uids, &load()?.settings)),
         Command::Nodes => block_on(1, commands::reports::nodes(&load()?.settings)),
+        Command::Health { role, alive } => block_on(1, commands::health::run(role, alive, &load()?.settings)),
+        Command::Completions { shell } => commands::completions::run(shell),
         Command::MsgRecord { limit } => block_on(1, commands::reports::msg_record(limit, &load()?.settings)),
         Command::Config { role } => commands::config::run(role, load()?),
         Command::Chat(args) => block_on(1, commands::chat::run(args)),

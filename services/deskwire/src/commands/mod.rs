@@ -2,7 +2,9 @@
 
 pub mod api;
 pub mod chat;
+pub mod completions;
 pub mod config;
+pub mod health;
 pub mod reports;
 pub mod token;
 

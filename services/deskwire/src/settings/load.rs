@@ -64,7 +64,23 @@ impl Loaded {
         if belongs_to_another(&key, text) {
             return Ok(());
         }
-        self.set(&key, text.into()).with_context(|| format!("in the environment variable {name}"))
+        let outcome =
+            match key.strip_suffix("_file").filter(|key| Settings::KEYS.iter().any(|known| known.name == *key)) {
+                Some(key) => self.set_from_file(key, text),
+                None => self.set(&key, text.into()),
+            };
+        outcome.with_context(|| format!("in the environment variable {name}"))
+    }
+
+    /// Keeps a secret out of the environment, which more people can read than a file.
+    fn set_from_file(&mut self, key: &str, path: &str) -> anyhow::Result<()> {
+        if path.is_empty() {
+            return Ok(());
+        }
+        let rival = format!("{ENV_PREFIX}{}", key.to_uppercase());
+        ensure!(std::env::var_os(&rival).is_none(), "{rival} is set too");
+        let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
+        self.set(key, text.trim_end_matches(['\r', '\n']).into())
     }
 
     fn set(&mut self, key: &str, value: Value) -> anyhow::Result<()> {

@@ -73,6 +73,21 @@ fn the_environment_spells_any_value_and_keeps_text_as_text() {
 }
 
 #[test]
+fn a_variable_may_name_the_file_that_holds_the_value() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "two words \n").unwrap();
+    let path = file.path().to_str().unwrap();
+    let mut loaded = Loaded::default();
+    loaded.read_variable("DESKWIRE_REDIS_PWD_FILE", path).unwrap();
+    loaded.read_variable("DESKWIRE_TLS_CERT_FILE", path).unwrap();
+    assert_eq!(loaded.settings.redis_pwd.as_deref(), Some("two words "));
+    assert_eq!(loaded.settings.tls_cert_file.as_deref(), Some(file.path()));
+
+    let error = format!("{:#}", loaded.read_variable("DESKWIRE_API_KEY_FILE", "absent").unwrap_err());
+    assert!(error.contains("DESKWIRE_API_KEY_FILE: cannot read absent"), "{error}");
+}
+
+#[test]
 fn no_secret_is_shown_or_quoted_in_an_error() {
     let secrets = json!({
         "api_key": "s3cret-0123456789abcdefghijk",

@@ -1,0 +1,19 @@
+//! `deskwire health`, for an image that has no other HTTP client.
+
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+
+use super::api::reachable;
+use crate::cli::Role;
+use crate::settings::Settings;
+
+pub async fn run(role: Role, alive: bool, settings: &Settings) -> anyhow::Result<()> {
+    let address = reachable(settings.admin_address(role));
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(3)).build()?;
+    let request = client.get(format!("http://{address}/{}", if alive { "healthz" } else { "readyz" }));
+    let response = request.send().await.with_context(|| format!("no node answers at {address}"))?;
+    let (status, answer) = (response.status(), response.text().await?);
+    ensure!(status.is_success(), "{status}: {answer}");
+    super::print(&answer)
+}
