@@ -20,10 +20,15 @@ pub async fn migrate(database: &mut Database, table: &str) -> anyhow::Result<()>
     let version = database.run("SELECT version FROM deskwire_versions WHERE name = ?".into(), &[table.into()]).await?;
     let version = version.unwrap_or(0) as usize;
     ensure!(version <= MIGRATIONS.len(), "table `{table}` was migrated by a later release of Deskwire");
+    let is_ours = format!("SELECT term FROM `{table}` LIMIT 0");
+    // An operator may have dropped the table, or renamed it to start a new one.
+    let version = if database.run(is_ours.clone(), &[]).await.is_ok() { version } else { 0 };
     for (done, (mysql, sqlite)) in (1u64..).zip(MIGRATIONS).skip(version) {
         let script = if matches!(database, Database::MySql(_)) { mysql } else { sqlite };
-        let is_ours = format!("SELECT term FROM `{table}` LIMIT 0");
-        for statement in script.replace("{engineer_log}", table).split(";\n").chain([&*is_ours]) {
+        // Checked after each statement, so that another program's table is given no index.
+        for statement in
+            script.replace("{engineer_log}", table).split(";\n").flat_map(|statement| [statement, &is_ours])
+        {
             let advice =
                 || format!("cannot set up table `{table}`; if it is another program's, change `db_table_name`");
             database.run(statement.into(), &[]).await.with_context(advice)?;
