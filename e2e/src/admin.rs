@@ -14,7 +14,7 @@ pub const API_KEY: &str = "e2e-api-key-6f1d0c9a7b3e48d2a5c4";
 #[derive(Clone)]
 pub struct Admin {
     pub address: SocketAddr,
-    /// Sent with `post`.
+    /// Sent with `get`, `post` and `delete`.
     pub key: String,
     http: reqwest::Client,
 }
@@ -41,9 +41,36 @@ impl Admin {
     }
 
     pub async fn post(&self, path: &str, body: Value) -> (StatusCode, Value) {
-        let request = self.request(Method::POST, path).bearer_auth(&self.key).json(&body);
-        let response = request.send().await.expect("an HTTP response");
+        self.call(self.request(Method::POST, path).json(&body)).await
+    }
+
+    pub async fn get(&self, path: &str) -> (StatusCode, Value) {
+        self.call(self.request(Method::GET, path)).await
+    }
+
+    pub async fn delete(&self, path: &str) -> (StatusCode, Value) {
+        self.call(self.request(Method::DELETE, path)).await
+    }
+
+    /// Sends a request with the key.
+    pub async fn call(&self, request: RequestBuilder) -> (StatusCode, Value) {
+        let response = request.bearer_auth(&self.key).send().await.expect("an HTTP response");
         (response.status(), response.json().await.expect("a JSON body"))
+    }
+
+    pub async fn metrics(&self) -> String {
+        let response = self.request(Method::GET, "/metrics").send().await.expect("an HTTP response");
+        response.error_for_status().expect("metrics").text().await.expect("a text body")
+    }
+
+    /// The sum of the series of `name` that have all these label values.
+    pub async fn metric(&self, name: &str, values: &[&str]) -> f64 {
+        let metrics = self.metrics().await;
+        (metrics.lines().filter_map(|line| line.rsplit_once(' ')))
+            .filter(|(series, _)| series.split('{').next() == Some(name))
+            .filter(|(series, _)| values.iter().all(|value| series.contains(&format!("=\"{value}\""))))
+            .map(|(_, figure)| figure.parse::<f64>().expect("a number"))
+            .sum()
     }
 
     /// `POST /v1/tokens`, which must succeed.

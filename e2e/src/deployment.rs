@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::sandbox::loopback;
@@ -14,6 +15,15 @@ pub struct Desk {
     pub uc2: Center,
     pub sc: Center,
     pub admin: Admin,
+    /// The admin port of each process that has clients.
+    pub admins: Vec<Admin>,
+}
+
+impl Desk {
+    /// `Admin::metric`, over all the centers.
+    pub async fn metric(&self, name: &str, values: &[&str]) -> f64 {
+        join_all(self.admins.iter().map(|admin| admin.metric(name, values))).await.into_iter().sum()
+    }
 }
 
 /// A router, a ServiceCenter and two UserCenters. Each node's `server_id` is the name of its field.
@@ -64,7 +74,9 @@ impl Cluster {
     }
 
     pub fn desk(&self) -> Desk {
-        Desk { uc1: self.uc1.center(), uc2: self.uc2.center(), sc: self.sc.center(), admin: self.uc1.admin() }
+        let service_center = (self.settings["mode"] != "im").then_some(&self.sc);
+        let admins = [&self.uc1, &self.uc2].into_iter().chain(service_center).map(Node::admin).collect();
+        Desk { uc1: self.uc1.center(), uc2: self.uc2.center(), sc: self.sc.center(), admin: self.uc1.admin(), admins }
     }
 }
 
@@ -96,8 +108,43 @@ impl Standalone {
 
     pub fn desk(&self) -> Desk {
         let sc = self.node.center_at("service_listen_port", "service_ws_port", true);
-        Desk { uc1: self.node.center(), uc2: self.node.center(), sc, admin: self.node.admin() }
+        Desk {
+            uc1: self.node.center(),
+            uc2: self.node.center(),
+            sc,
+            admin: self.node.admin(),
+            admins: vec![self.node.admin()],
+        }
     }
+}
+
+/// Turns `async fn name(desk: Desk, hook: Hook)` into the tests `name::cluster` and `name::standalone`.
+/// The setting that is to hold the hook's URL comes first, and then any others.
+#[macro_export]
+macro_rules! with_hook_on_cluster_and_standalone {
+    ($url_setting:literal, settings: $settings:tt, $($name:ident),+ $(,)?) => {$(
+        mod $name {
+            async fn prepare() -> (serde_json::Value, $crate::Hook) {
+                let (mut settings, hook) = (serde_json::json!($settings), $crate::Hook::start().await);
+                settings[$url_setting] = hook.url.clone().into();
+                (settings, hook)
+            }
+
+            #[tokio::test]
+            async fn cluster() {
+                let (settings, hook) = prepare().await;
+                let cluster = $crate::Cluster::start_with(settings).await;
+                super::$name(cluster.desk(), hook).await;
+            }
+
+            #[tokio::test]
+            async fn standalone() {
+                let (settings, hook) = prepare().await;
+                let standalone = $crate::Standalone::start_with(settings).await;
+                super::$name(standalone.desk(), hook).await;
+            }
+        }
+    )+};
 }
 
 /// Turns `async fn name(desk: Desk)` into the tests `name::cluster` and `name::standalone`.

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::ops::{Deref, DerefMut};
+use std::process::Output;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
@@ -9,7 +10,7 @@ use tokio::process::Command;
 
 use crate::process::command_in;
 use crate::sandbox::loopback;
-use crate::{API_KEY, Accounts, Admin, Center, LoginBuilder, Process, Sandbox, deskwire, eventually};
+use crate::{API_KEY, Accounts, Admin, Center, LoginBuilder, Process, Sandbox, deskwire, eventually, in_time};
 
 const PORT_SETTINGS: [&str; 6] =
     ["boss_listen_port", "ws_port", "service_listen_port", "service_ws_port", "admin_port", "heartbeat_port"];
@@ -109,6 +110,24 @@ impl Node {
         let mut command = Command::from(command_in(self.directory(), deskwire()));
         command.args(arguments).kill_on_drop(true);
         command
+    }
+
+    /// What a `cli` command that must succeed prints.
+    pub async fn printed(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments).await;
+        assert!(output.status.success(), "{arguments:?}: {output:?}");
+        String::from_utf8(output.stdout).expect("UTF-8")
+    }
+
+    /// What a `cli` command that must fail complains of. It prints nothing else.
+    pub async fn complaint(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments).await;
+        assert!(!output.status.success() && output.stdout.is_empty(), "{arguments:?}: {output:?}");
+        String::from_utf8(output.stderr).expect("UTF-8")
+    }
+
+    async fn run(&self, arguments: &[&str]) -> Output {
+        in_time("the command ends", self.cli(arguments).output()).await.expect("the command runs")
     }
 }
 

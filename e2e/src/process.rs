@@ -46,6 +46,10 @@ impl Process {
         String::from_utf8_lossy(&fs::read(self.directory.join("log")).expect("a log file")).into_owned()
     }
 
+    pub async fn logs(&self, text: &str) {
+        eventually(&format!("the log says {text:?}"), async || self.log().contains(text)).await;
+    }
+
     pub fn pid(&self) -> u32 {
         self.child.as_ref().expect("a process that was started").id()
     }

@@ -1,15 +1,24 @@
 //! Black-box tests of real processes. `e2e/test` runs them.
 
 mod admin;
+mod api;
 mod bad_input;
+mod commands;
+mod coocare;
 mod delivery;
+mod diagnosis;
+mod engineer_log;
 mod harness;
 mod idle;
 mod kicks;
 mod login;
 mod mailbox;
+mod openapi;
+mod outages;
 mod presence;
 mod protocol;
+mod proxy;
+mod push;
 mod roles;
 mod roster;
 mod router;
@@ -17,5 +26,8 @@ mod sdk;
 mod sending;
 mod server_id;
 mod settings;
+mod shell;
 mod standalone;
 mod support;
+mod tls;
+mod webhooks;

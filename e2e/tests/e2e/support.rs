@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::fmt::Debug;
-use std::time::{Duration, Instant};
+use std::net::SocketAddr;
+use std::time::{Duration, Instant, SystemTime};
 
-use deskwire_e2e::{Client, Infra, eventually};
-use deskwire_schemas::ErrorCode;
-use deskwire_schemas::v1::{Engineer, Error, Status};
+use deskwire_e2e::{Center, Client, Desk, Infra, eventually};
+use deskwire_schemas::v1::{Engineer, Error, Platform, Status};
+use deskwire_schemas::{ErrorCode, unix_ms};
 use redis::AsyncTypedCommands;
+use tokio::net::{TcpSocket, TcpStream};
 
 /// A time that the product promises, plus what a loaded machine may add to it.
 pub fn promised_secs(seconds: u64) -> Duration {
@@ -88,3 +90,52 @@ pub fn subjects_carrying<'a>(messages: &'a [async_nats::Message], text: &str) ->
     let carriers = messages.iter().filter(|message| carries(message, text));
     carriers.map(|message| message.subject.trim_start_matches("deskwire.default.")).collect()
 }
+
+/// The address that `center` takes a client to have, as another device of the same account is told it.
+/// `connect` gives that client, not yet logged in.
+pub async fn address_seen(center: &Center, connect: impl Future<Output = Client>) -> String {
+    let mut phone = center.login("traveller").platform(Platform::Ios).await;
+    let mut client = connect.await;
+    log_in(&mut client, center, "traveller").await;
+    phone.other_login().await.address
+}
+
+pub async fn log_in(client: &mut Client, center: &Center, uid: &str) {
+    let id = client.start(center.login(uid).request().await).await;
+    client.welcomed(id).await.unwrap();
+}
+
+/// Linux routes all of 127/8 to loopback, so a client can come from an address of its own.
+pub async fn socket_from(source: &str, target: SocketAddr) -> TcpStream {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind(SocketAddr::new(source.parse().unwrap(), 0)).unwrap();
+    socket.connect(target).await.unwrap()
+}
+
+pub fn now_ms() -> u64 {
+    unix_ms(SystemTime::now())
+}
+
+/// ProtoJSON writes a 64-bit number as a string.
+pub fn number(value: &serde_json::Value) -> u64 {
+    value.as_str().and_then(|text| text.parse().ok()).unwrap_or_else(|| panic!("{value} is not a number in quotes"))
+}
+
+pub async fn outbox_jobs_reach(desk: &Desk, queue: &str, outcome: &str, count: f64) {
+    let what = format!("{count} {queue} jobs are {outcome}");
+    eventually(&what, async || desk.metric("deskwire_outbox_jobs_total", &[queue, outcome]).await >= count).await;
+}
+
+/// Waits until no center has a job of this queue left, under way or not.
+pub async fn outbox_empties(desk: &Desk, queue: &str) {
+    let what = format!("the {queue} queue is empty");
+    eventually(&what, async || desk.metric("deskwire_outbox_depth", &[queue]).await == 0.0).await;
+}
+
+pub async fn outbox_fills(desk: &Desk, queue: &str) {
+    let what = format!("the {queue} queue has a job");
+    eventually(&what, async || desk.metric("deskwire_outbox_depth", &[queue]).await > 0.0).await;
+}
+
+/// A uid or a text in each script that a latin1 database would mangle.
+pub const SCRIPTS: [&str; 3] = ["工程师王", "วิศวกร", "🛠️🙂"];
