@@ -3,7 +3,9 @@
 pub mod api;
 pub mod beat;
 pub mod chat;
+pub mod completions;
 pub mod config;
+pub mod health;
 pub mod reports;
 pub mod token;
 
