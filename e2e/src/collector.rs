@@ -53,25 +53,40 @@ impl Collector {
         let mut spans = Vec::new();
         for service in self.decoded::<ExportTraceServiceRequest>("traces").flat_map(|export| export.resource_spans) {
             let resource = service.resource.unwrap_or_default().attributes;
-            spans.extend(service.scope_spans.into_iter().flat_map(|scope| scope.spans).map(|span| Span {
-                attributes: resource.iter().chain(&span.attributes).map(|KeyValue { key, value, .. }| (key.clone(), text(value))).collect(),
-                name: span.name,
-                trace: span.trace_id,
-                id: span.span_id,
-                parent: span.parent_span_id,
+            spans.extend(service.scope_spans.into_iter().flat_map(|scope| scope.spans).map(|span| {
+                Span {
+                    attributes: resource
+                        .iter()
+                        .chain(&span.attributes)
+                        .map(|KeyValue { key, value, .. }| (key.clone(), text(value)))
+                        .collect(),
+                    name: span.name,
+                    trace: span.trace_id,
+                    id: span.span_id,
+                    parent: span.parent_span_id,
+                }
             }));
         }
         spans
     }
 
     pub fn metric_names(&self) -> Vec<String> {
-        let services = self.decoded::<ExportMetricsServiceRequest>("metrics").flat_map(|export| export.resource_metrics);
-        services.flat_map(|service| service.scope_metrics).flat_map(|scope| scope.metrics).map(|metric| metric.name).collect()
+        let services =
+            self.decoded::<ExportMetricsServiceRequest>("metrics").flat_map(|export| export.resource_metrics);
+        services
+            .flat_map(|service| service.scope_metrics)
+            .flat_map(|scope| scope.metrics)
+            .map(|metric| metric.name)
+            .collect()
     }
 
     pub fn log_lines(&self) -> Vec<String> {
         let services = self.decoded::<ExportLogsServiceRequest>("logs").flat_map(|export| export.resource_logs);
-        services.flat_map(|service| service.scope_logs).flat_map(|scope| scope.log_records).map(|line| text(&line.body)).collect()
+        services
+            .flat_map(|service| service.scope_logs)
+            .flat_map(|scope| scope.log_records)
+            .map(|line| text(&line.body))
+            .collect()
     }
 
     /// Whether these bytes stand anywhere in anything exported.

@@ -20,6 +20,7 @@ pub enum Role {
     UserCenter,
     ServiceCenter,
     MessageRouter,
+    Heartbeat,
     Standalone,
 }
 
@@ -30,6 +31,7 @@ impl Role {
             Self::UserCenter => Some("user-center"),
             Self::ServiceCenter => Some("service-center"),
             Self::MessageRouter => Some("message-router"),
+            Self::Heartbeat => Some("heartbeat"),
             Self::Standalone => None,
         }
     }

@@ -42,9 +42,15 @@ async fn a_host_has_five_events_and_its_identifier_stays_out_of_the_subject() {
     let (_infra, monitor, mut events) = monitor(json!({})).await;
     let (port, identifier, began) = (monitor.port("heartbeat_port"), "a.* >\r\nPUB x 0\r\n\"เครื่อง", now_ms());
     let mut seen = Vec::new();
-    for (beats_first, name) in
-        [(true, "acquired"), (true, "beat"), (false, "lost"), (true, "reacquired"), (false, "lost"), (false, "dead"), (true, "acquired")]
-    {
+    for (beats_first, name) in [
+        (true, "acquired"),
+        (true, "beat"),
+        (false, "lost"),
+        (true, "reacquired"),
+        (false, "lost"),
+        (false, "dead"),
+        (true, "acquired"),
+    ] {
         if beats_first {
             beat(port, identifier);
         }
@@ -66,7 +72,8 @@ async fn registered_hosts_keep_their_port_and_are_listed_also_when_dead() {
     beat(port, "stranger");
     assert_eq!(next_name(&mut events).await, ("lost".into(), "printer".into()));
     assert_eq!(next_name(&mut events).await, ("dead".into(), "printer".into()));
-    let dead = json!({ "source": "printer", "kind": "SOURCE_KIND_HOST", "state": "SOURCE_STATE_DEAD", "registered": true });
+    let dead =
+        json!({ "source": "printer", "kind": "SOURCE_KIND_HOST", "state": "SOURCE_STATE_DEAD", "registered": true });
     assert_eq!(monitor.admin().get("/sources").await.1, json!({ "sources": [dead], "total": 1 }));
     assert_eq!(monitor.admin().status("/sources").await, Some(StatusCode::UNAUTHORIZED));
 
@@ -89,7 +96,10 @@ async fn bad_datagrams_and_a_flood_are_counted_and_displace_nobody() {
         assert_eq!(next_name(&mut events).await, (name.into(), source.into()));
     }
     for (reason, count) in [("empty", 1.0), ("oversized", 1.0), ("not_utf8", 1.0), ("over_cap", 99.0)] {
-        eventually(reason, async || monitor.admin().metric("deskwire_heartbeat_dropped_total", &[reason]).await == count).await;
+        eventually(reason, async || {
+            monitor.admin().metric("deskwire_heartbeat_dropped_total", &[reason]).await == count
+        })
+        .await;
     }
 }
 

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn export_to(node: &mut Node, endpoint: &str, more: &[(&str, &str)]) {
-    let soon = ["OTEL_BSP_SCHEDULE_DELAY", "OTEL_BLRP_SCHEDULE_DELAY", "OTEL_METRIC_EXPORT_INTERVAL"].map(|name| (name, "200"));
+    let soon = ["OTEL_BSP_SCHEDULE_DELAY", "OTEL_BLRP_SCHEDULE_DELAY", "OTEL_METRIC_EXPORT_INTERVAL"]
+        .map(|name| (name, "200"));
     node.command.env("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint).envs(soon).envs(more.iter().copied());
 }
 
@@ -47,16 +48,20 @@ async fn trace_of(collector: &Collector, message_id: &str, count: usize) -> Vec<
 }
 
 fn stations(spans: &[Span]) -> BTreeSet<String> {
-    let station = |span: &Span| format!("{} {} {}", span.attributes["service.name"], span.attributes["service.instance.id"], span.name);
+    let station = |span: &Span| {
+        format!("{} {} {}", span.attributes["service.name"], span.attributes["service.instance.id"], span.name)
+    };
     spans.iter().map(station).collect()
 }
 
 #[tokio::test]
 async fn one_trace_follows_each_message_of_a_batch_through_the_router_and_on_to_its_push() {
     let mut hook = Hook::start().await;
-    let (cluster, collector) = traced_cluster(json!({ "mode": "im", "push_server_url": hook.url, "console_log_level": 0 })).await;
+    let (cluster, collector) =
+        traced_cluster(json!({ "mode": "im", "push_server_url": hook.url, "console_log_level": 0 })).await;
     let token = cluster.uc1.center().account("ann").await;
-    let (mut ann, mut bob) = (cluster.uc1.login("ann").token(&token).await, cluster.uc2.login("bob").push_id("apns").await);
+    let (mut ann, mut bob) =
+        (cluster.uc1.login("ann").token(&token).await, cluster.uc2.login("bob").push_id("apns").await);
     let receipts = ann.submit_all((0..3).map(|_| message_to("bob", "a private matter"))).await;
     for _ in &receipts {
         let (traceparent, post) = (bob.receive().await.traceparent, hook.next().await);
@@ -66,7 +71,8 @@ async fn one_trace_follows_each_message_of_a_batch_through_the_router_and_on_to_
 
     let mut traces = BTreeSet::new();
     for receipt in &receipts {
-        let (pushes, spans): (Vec<_>, Vec<_>) = trace_of(&collector, &receipt.message_id, 6).await.into_iter().partition(|span| span.name == "push");
+        let (pushes, spans): (Vec<_>, Vec<_>) =
+            trace_of(&collector, &receipt.message_id, 6).await.into_iter().partition(|span| span.name == "push");
         let expected = [
             "deskwire-user-center uc1 create",
             "deskwire-user-center uc1 store",
@@ -97,7 +103,8 @@ async fn a_backends_trace_goes_on_through_the_api_to_a_message_that_waited() {
     let message = cluster.uc1.login("C1").await.receive().await;
 
     let spans = trace_of(&collector, &message.message_id, 3).await;
-    let expected = ["deskwire-service-center sc create", "deskwire-service-center sc store", "deskwire-user-center uc1 deliver"];
+    let expected =
+        ["deskwire-service-center sc create", "deskwire-service-center sc store", "deskwire-user-center uc1 deliver"];
     assert_eq!((stations(&spans), &spans[0].trace), (expected.map(String::from).into(), &vec![0x11; 16]));
     eventually("the call is exported", async || {
         collector.spans().iter().any(|span| span.name == "POST /v1/messages" && span.parent == [0x22; 8])
@@ -154,7 +161,8 @@ async fn nothing_is_traced_without_an_endpoint_or_when_disabled() {
 #[tokio::test]
 async fn a_collector_that_hangs_holds_up_neither_messages_nor_the_exit() {
     let deaf = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut standalone = standalone(&format!("http://{}", deaf.local_addr().unwrap()), &[("OTEL_TRACES_SAMPLER", "always_on")]).await;
+    let mut standalone =
+        standalone(&format!("http://{}", deaf.local_addr().unwrap()), &[("OTEL_TRACES_SAMPLER", "always_on")]).await;
     let mut alice = standalone.desk().sc.login("alice").await;
     standalone.node.center().account("C1").await;
     // More spans than the exporter's queue holds.

@@ -32,6 +32,9 @@ struct Load {
     /// Idle connections
     #[arg(long, default_value_t = 15_000, value_parser = value_parser!(u32).range(1..))]
     connections: u32,
+    /// Heartbeat sources
+    #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
+    sources: u32,
     /// The length of one timed run
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u64).range(1..))]
     seconds: u64,

@@ -43,7 +43,9 @@ async fn silence_pauses_deliveries_and_then_closes_the_session() {
     alice.send("C1", "held back").await.unwrap();
     status_becomes(&mut alice, "C1", Status::Offline).await;
     assert_took_at_most(last_beat, promised_secs(5));
-    assert!(matches!(&user.closed().await[..], [Body::Goodbye(goodbye)] if goodbye.reason == "idle" && goodbye.reconnect));
+    assert!(
+        matches!(&user.closed().await[..], [Body::Goodbye(goodbye)] if goodbye.reason == "idle" && goodbye.reconnect)
+    );
     assert_eq!(desk.uc1.login("C1").await.receive().await.text, "held back");
 }
 
@@ -118,7 +120,9 @@ async fn the_sdk_beats_survives_blocked_udp_and_reads_offline_soon_after_its_cab
     pass_on_a_beat().await;
     deaths.next().await;
     alice.send("C1", "still here").await.unwrap();
-    assert!(matches!(in_time("the message", events.next()).await, Ok(Event::Message(message)) if message.text == "still here"));
+    assert!(
+        matches!(in_time("the message", events.next()).await, Ok(Event::Message(message)) if message.text == "still here")
+    );
 
     pass_on_a_beat().await;
     cable.swallow();

@@ -75,7 +75,16 @@ fn is_beat(subject: &str) -> bool {
 
 /// Returns at the first event that is not a beat.
 async fn count_beats(events: &mut Listener, heard: &mut usize) -> String {
-    events.find(|message| !is_beat(&message.subject) || { *heard += 1; false }).await.subject.to_string()
+    events
+        .find(|message| {
+            !is_beat(&message.subject) || {
+                *heard += 1;
+                false
+            }
+        })
+        .await
+        .subject
+        .to_string()
 }
 
 async fn latest_verdict(events: &mut Listener, last_beats: &[Instant]) -> anyhow::Result<Duration> {

@@ -1,6 +1,7 @@
 //! What can be measured. Each scenario starts servers of its own.
 
 mod conversation;
+mod heartbeat;
 mod idle;
 
 use deskwire_e2e::Wire;
@@ -18,16 +19,19 @@ pub enum Scenario {
     IdleTcp,
     /// The same on WebSocket
     IdleWs,
+    /// The heartbeat monitor, with sources that beat once a second
+    Heartbeat,
 }
 
 impl Scenario {
     pub async fn run(self, load: &Load, server_core: usize) -> anyhow::Result<()> {
-        let servers = Servers::start(server_core).await;
+        let servers = || Servers::start(server_core);
         match self {
-            Self::ConversationTcp => conversation::run(&servers, load, Wire::Tcp).await,
-            Self::ConversationWs => conversation::run(&servers, load, Wire::WebSocketJson).await,
-            Self::IdleTcp => idle::run(&servers, load, Wire::Tcp).await,
-            Self::IdleWs => idle::run(&servers, load, Wire::WebSocketJson).await,
+            Self::Heartbeat => heartbeat::run(server_core, load).await,
+            Self::ConversationTcp => conversation::run(&servers().await, load, Wire::Tcp).await,
+            Self::ConversationWs => conversation::run(&servers().await, load, Wire::WebSocketJson).await,
+            Self::IdleTcp => idle::run(&servers().await, load, Wire::Tcp).await,
+            Self::IdleWs => idle::run(&servers().await, load, Wire::WebSocketJson).await,
         }
     }
 }
