@@ -1,6 +1,6 @@
-//! The operator's commands: `token`, `presence`, `nodes`, `msg-record` and `config`.
+//! The operator's commands: `token`, `presence`, `nodes`, `msg-record`, `config`, `health` and `completions`.
 
-use deskwire_e2e::{API_KEY, Cluster, Node, Sandbox, Standalone, eventually, within};
+use deskwire_e2e::{API_KEY, Cluster, Node, Role, Sandbox, Standalone, eventually, within};
 use deskwire_schemas::ErrorCode;
 use deskwire_schemas::v1::{Platform, Status};
 use serde_json::{Value, json};
@@ -131,4 +131,40 @@ async fn a_service_center_needs_a_database_to_be_named() {
     for arguments in [&["config", "service-center"][..], &["service-center"]] {
         assert!(node.complaint(arguments).await.contains("db_url"));
     }
+}
+
+#[tokio::test]
+async fn health_tells_ready_from_alive_and_from_gone() {
+    let mut cluster = Cluster::start().await;
+    assert_eq!(cluster.router.printed(&["health", "message-router"]).await, "ready\n");
+
+    let mut standby = cluster.infra.node(Role::ServiceCenter, "standby", json!({}));
+    standby.spawn();
+    standby.logs("standing by").await;
+    assert!(standby.complaint(&["health", "service-center"]).await.contains("standing by"));
+    assert_eq!(standby.printed(&["health", "service-center", "--alive"]).await, "ok\n");
+
+    cluster.router.kill();
+    assert!(cluster.router.complaint(&["health", "message-router", "--alive"]).await.contains("no node answers"));
+}
+
+#[tokio::test]
+async fn completions_need_no_valid_settings() {
+    let node = Standalone::on(&Sandbox::new(), json!({ "mode": "chat" })).node;
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(node.printed(&["completions", shell]).await.contains("service-center"), "{shell}");
+    }
+    assert!(node.complaint(&["completions", "csh"]).await.contains("possible values"));
+}
+
+#[tokio::test]
+async fn a_setting_comes_from_a_variable_or_from_its_file_but_not_both() {
+    let node = Standalone::on(&Sandbox::new(), json!({})).node;
+    std::fs::write(node.directory().join("region"), "east\n").unwrap();
+    let mut config = node.cli(&["config"]);
+    let shown = config.env("DESKWIRE_REGION_FILE", "region").output().await.unwrap().stdout;
+    assert_eq!(serde_json::from_slice::<Value>(&shown).unwrap()["region"], "east");
+
+    let complaint = config.env("DESKWIRE_REGION", "west").output().await.unwrap().stderr;
+    assert!(String::from_utf8(complaint).unwrap().contains("DESKWIRE_REGION is set too"));
 }
