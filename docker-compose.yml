@@ -235,6 +235,8 @@ services:
     <<: *service
     profiles: [observability]
     image: ${JAEGER_IMAGE:-jaegertracing/jaeger:2.11.0}
+    environment:
+      JAEGER_LISTEN_HOST: 0.0.0.0
     ports:
       - 127.0.0.1:${JAEGER_PORT:-16686}:16686
 
