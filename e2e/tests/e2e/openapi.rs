@@ -55,7 +55,7 @@ fn assert_fits(document: &Value, schema: &Value, value: &Value) {
 async fn every_call_is_described_as_it_answers(desk: Desk) {
     let _alice = desk.sc.login("alice").await;
     let _phone = desk.uc1.login("C1").platform(Platform::Ios).push_id("apns-1").await;
-    let examples = [
+    let mut examples = vec![
         ("post", "/v1/tokens", json!({ "uid": "C2", "engineer": false, "class": 1, "ttl_ms": "60000" })),
         ("delete", "/v1/tokens/{uid}", Value::Null),
         ("post", "/v1/presence", json!({ "uids": ["C1", "alice"] })),
@@ -64,6 +64,8 @@ async fn every_call_is_described_as_it_answers(desk: Desk) {
         ("get", "/v1/nodes", Value::Null),
         ("get", "/v1/msg-record", Value::Null),
     ];
+    let is_standalone = desk.admins.len() == 1;
+    examples.extend(is_standalone.then_some(("get", "/sources", Value::Null)));
     let document = description(&desk.admin).await;
     assert_eq!(calls(&document), examples.iter().map(|&(verb, path, _)| (verb, path)).collect());
 

@@ -155,7 +155,8 @@ impl Settings {
         Ok(Destinations {
             records: RecordSettings { address, table: self.db_table_name.to_string(), keepalive },
             states: self.webhook(self.public_user_state_push_url.as_deref())?.map(EngineerStates),
-            pushes: self.pushes()?,
+            // A standalone server's UserCenter already does them.
+            pushes: if role == Role::Standalone { None } else { self.pushes()? },
         })
     }
 
