@@ -49,7 +49,11 @@ macro_rules! checked_text {
     };
 }
 
-checked_text!(Name, check: |name| require(is_valid_name(name), "1 to 64 letters, digits, `-` or `_`"), show: str::to_owned);
+checked_text!(
+    Name,
+    check: |name| require(is_valid_name(name), "1 to 64 letters, digits, `-` or `_`"),
+    show: str::to_owned
+);
 checked_text!(Secret, check: |_| Ok(()), show: hide);
 checked_text!(ApiKey, check: check_api_key, show: hide);
 checked_text!(NatsUrl, check: |url| deskwire_bus::check_url(url).map_err(cause), show: hide_passwords);
@@ -58,8 +62,16 @@ checked_text!(RedisUrl, check: |url| url.into_connection_info().map(drop).map_er
 checked_text!(DatabaseUrl, check: |url| url.parse::<DatabaseAddress>().map(drop).map_err(cause), show: hide_passwords);
 checked_text!(HttpUrl, check: check_http_url, show: hide_path);
 checked_text!(WebhookSecret, check: deskwire_outbox::check_secret, show: hide);
-checked_text!(TableName, check: |name| require(is_valid_table_name(name), "1 to 48 letters, digits or `_`"), show: str::to_owned);
-checked_text!(KeepAlive, check: |text| require(parse_keepalive(text).is_some(), "such as \"300,6,60\""), show: str::to_owned);
+checked_text!(
+    TableName,
+    check: |name| require(is_valid_table_name(name), "1 to 48 letters, digits or `_`"),
+    show: str::to_owned
+);
+checked_text!(
+    KeepAlive,
+    check: |text| require(parse_keepalive(text).is_some(), "such as \"300,6,60\""),
+    show: str::to_owned
+);
 
 checked_text!(Identifier, check: |id| deskwire_heartbeat::check_identifier(id).map_err(cause), show: str::to_owned);
 checked_text!(HostAndPort, check: check_host_and_port, show: str::to_owned);

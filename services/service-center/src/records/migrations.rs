@@ -1,7 +1,7 @@
 //! Brings a table up to date.
 //!
-//! Not sqlx's migrator: the table's name is a setting. No lock is needed either, since only the ServiceCenter that holds
-//! the seat comes here. MySQL commits DDL at once, so each migration is written to be run again after a crash.
+//! Not sqlx's migrator: the table's name is a setting. No lock is needed either, since only the active
+//! ServiceCenter comes here. MySQL commits DDL at once, so each migration is written to be run again after a crash.
 
 use anyhow::{Context, ensure};
 

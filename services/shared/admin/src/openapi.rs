@@ -39,18 +39,28 @@ impl Document {
     }
 
     pub fn into_json(mut self) -> String {
-        let mut webhook = |summary, name| json!({ "post": { "requestBody": self.body(summary, name), "responses": { "200": { "description": "Taken" } }, "security": [] } });
+        let mut webhook = |summary, name| {
+            let (body, responses) = (self.body(summary, name), json!({ "200": { "description": "Taken" } }));
+            json!({ "post": { "requestBody": body, "responses": responses, "security": [] } })
+        };
         let webhooks = json!({
             "push_server_url": webhook("A message to push to one device", "Push"),
             "public_user_state_push_url": webhook("An engineer's new status", "EngineerState"),
         });
         let document = json!({
             "openapi": "3.1.0",
-            "info": { "title": "Deskwire", "version": env!("CARGO_PKG_VERSION"), "description": "A field that has its default value may be left out." },
+            "info": {
+                "title": "Deskwire",
+                "version": env!("CARGO_PKG_VERSION"),
+                "description": "A field that has its default value may be left out.",
+            },
             "security": [{ "api_key": [] }],
             "paths": self.paths,
             "webhooks": webhooks,
-            "components": { "schemas": self.schemas, "securitySchemes": { "api_key": { "type": "http", "scheme": "bearer" } } },
+            "components": {
+                "schemas": self.schemas,
+                "securitySchemes": { "api_key": { "type": "http", "scheme": "bearer" } },
+            },
         });
         document.to_string()
     }
@@ -74,7 +84,8 @@ impl Document {
         let one = match field.kind() {
             Kind::Message(message) => self.reference(&message),
             Kind::Enum(names) => {
-                json!({ "type": "string", "enum": names.values().map(|value| value.name().to_owned()).collect::<Vec<_>>() })
+                let names: Vec<_> = names.values().map(|value| value.name().to_owned()).collect();
+                json!({ "type": "string", "enum": names })
             }
             Kind::String => json!({ "type": "string" }),
             Kind::Bytes => json!({ "type": "string", "contentEncoding": "base64" }),

@@ -39,7 +39,7 @@ while argv[at] do
   else
     -- One step's fault must not cost the others their replies.
     local ran, reply = pcall(steps[name], unpack(argv, at + 2, last))
-    replies[#replies + 1] = ran and reply or 'failed ' .. name .. ': ' .. tostring(type(reply) == 'table' and reply.err or reply)
+    replies[#replies + 1] = ran and reply or 'failed ' .. tostring(type(reply) == 'table' and reply.err or reply)
   end
   at = last + 1
 end

@@ -1,4 +1,4 @@
--- Our own state of each account. It is all in one hash, so that one command reads a batch's accounts and one writes them.
+-- Our own state of each account. All share one hash, so that a batch needs one read and one write.
 --
 -- deskwire:accounts   hash: uid -> "<newest number> <newest number acked> <messages waiting> <their bytes><slots>"
 
@@ -50,7 +50,8 @@ function accounts.save()
   local fields, count = {}, 0
   for _, account in ipairs(changed) do
     local waiting = account.count == 0 and ' 0 0' or format(' %d %d', account.count, account.bytes)
-    fields[count + 1], fields[count + 2] = account.uid, account.newest .. ' ' .. account.acked .. waiting .. account.slots
+    fields[count + 1] = account.uid
+    fields[count + 2] = account.newest .. ' ' .. account.acked .. waiting .. account.slots
     count = count + 2
   end
   for first = 1, count, MOST_ARGUMENTS do

@@ -5,7 +5,11 @@
 -- deskwire:push-owners   hash: push id -> "<uid>:<class>"
 -- deskwire:expiries      hash: "<uid>:<class>" -> "<ms> <token>", when that token stops working
 
-local logins = { ENGINEERS = 'deskwire:engineers', PUSH_OWNERS = 'deskwire:push-owners', EXPIRIES = 'deskwire:expiries' }
+local logins = {
+  ENGINEERS = 'deskwire:engineers',
+  PUSH_OWNERS = 'deskwire:push-owners',
+  EXPIRIES = 'deskwire:expiries',
+}
 
 function logins.is_engineer(uid)
   return call('SISMEMBER', logins.ENGINEERS, uid) == 1
@@ -35,10 +39,9 @@ function logins.parse_device(record)
   end
 end
 
--- Most records have no push id, which shows without parsing them.
+-- Without parsing the record. Inside a JSON string the quotes would be escaped, so only the field itself matches.
 function logins.has_push_id(record)
-  local device = record and not record:find('"push_id":""', 1, true) and logins.parse_device(record)
-  return device and device.push_id ~= ''
+  return record and find(record, '"push_id"%s*:%s*"[^"]')
 end
 
 function logins.device(uid, class)

@@ -5,7 +5,8 @@
 local msg_record = { KEY = 'deskwire:msg-record', KEPT = 10000 }
 
 function msg_record.add(kind, message_id, from, to, detail)
-  if call('RPUSH', msg_record.KEY, table.concat({ decimal(now_ms), kind, message_id, from, to, detail }, ' ')) > msg_record.KEPT then
+  local entry = table.concat({ decimal(now_ms), kind, message_id, from, to, detail }, ' ')
+  if call('RPUSH', msg_record.KEY, entry) > msg_record.KEPT then
     call('LTRIM', msg_record.KEY, decimal(-msg_record.KEPT), '-1')
   end
 end

@@ -4,17 +4,17 @@
 -- A push server that is down must not fill the store. Beyond LIMIT, pushes are dropped and counted.
 local pushes = { LIMIT = 100000, BYTES = 256 * 1024 * 1024 }
 
-local function has_room_for(payload)
+local function has_room_for(body)
   pushes.count = pushes.count or call('ZCARD', outbox.PUSHES_DUE)
   pushes.bytes = pushes.bytes or tonumber(call('HGET', META, 'push-bytes') or '0')
-  return pushes.count < pushes.LIMIT and pushes.bytes + #payload <= pushes.BYTES
+  return pushes.count < pushes.LIMIT and pushes.bytes + #body <= pushes.BYTES
 end
 
-local function schedule(payload)
-  if not has_room_for(payload) then
+local function schedule(from, to, class, flags, seq, message_id, body)
+  if not has_room_for(body) then
     return call('HINCRBY', META, 'pushes-dropped', '1')
   end
-  local id = format('%016d', stamp(0))
+  local id, payload = format('%016d', stamp(0)), table.concat({ from, to, class, flags, seq, message_id, body }, ' ')
   call('HSET', outbox.PUSHES, id, payload)
   call('ZADD', outbox.PUSHES_DUE, decimal(now_ms), id)
   pushes.count, pushes.bytes = pushes.count + 1, call('HINCRBY', META, 'push-bytes', decimal(#payload))
@@ -24,11 +24,13 @@ function pushes.add(from, recipient, seq, message_id, body)
   local live = sessions.live(recipient)
   local records = redis.pcall('HMGET', recipient.uid, 'device:0', 'device:1', 'device:2')
   for i, class in ipairs(CLASSES) do
-    local session = sessions.of(recipient, class)
-    local connected = session and not sessions.is_paused(session)
-    if (batch.push == 'all' or not connected) and logins.has_push_id(records[i]) then
-      local flags = (connected and '1' or '0') .. ' ' .. ((live[1] or live.in_doubt) and '0' or '1')
-      schedule(table.concat({ from, recipient.uid, class, flags, seq, message_id, body }, ' '))
+    if logins.has_push_id(records[i]) then
+      local session = sessions.of(recipient, class)
+      local connected = session and not sessions.is_paused(session)
+      if batch.push == 'all' or not connected then
+        local flags = (connected and '1 ' or '0 ') .. ((live[1] or live.in_doubt) and '0' or '1')
+        schedule(from, recipient.uid, class, flags, seq, message_id, body)
+      end
     end
   end
 end

@@ -43,7 +43,8 @@ function steps.accept(from, badge, to, client_id, message_id, body)
     pushes.add(from, recipient, seq, message_id, body)
   end
   if batch.msg_record then
-    msg_record.add('forward', message_id, from, to, live[1] and 'to' .. live.routes:gsub('%x+:%a:', '') or 'mailbox only')
+    local nodes = live.routes:gsub('%x+:%a:', '')
+    msg_record.add('forward', message_id, from, to, live[1] and 'to' .. nodes or 'mailbox only')
   end
   return 'ok new ' .. seq .. ' ' .. previous .. live.routes
 end

@@ -5,7 +5,7 @@ function steps.issue_token(uid, engineer, classes, token, ttl_ms)
   if lease or redis.pcall('HMGET', uid, 'token').err then
     return refuse('conflict', 'that uid is the name of a node, or of a key that is not an account')
   elseif is_engineer ~= (engineer == '1') and (is_engineer or logins.exists(uid)) then
-    return refuse('conflict', is_engineer and 'that uid is an engineer, so `engineer` must be set' or 'that uid is a user')
+    return refuse('conflict', 'that uid is ' .. (is_engineer and 'an engineer, so `engineer` must be set' or 'a user'))
   end
   if engineer == '1' then
     call('SADD', logins.ENGINEERS, uid)

@@ -16,7 +16,8 @@ local function settle_push(id, outcome, detail)
     return
   end
   if batch.msg_record then
-    msg_record.add('push', job.message_id, job.from, job.to, 'class ' .. job.class .. ' ' .. (outcome == 'replaces' and 'done' or outcome))
+    local shown = outcome == 'replaces' and 'done' or outcome
+    msg_record.add('push', job.message_id, job.from, job.to, 'class ' .. job.class .. ' ' .. shown)
   end
   if outcome == 'retry' then
     return call('ZADD', outbox.PUSHES_DUE, decimal(now_ms + detail), id)
@@ -24,8 +25,11 @@ local function settle_push(id, outcome, detail)
   pushes.remove(id, job)
   if outcome == 'gone' then
     logins.set_push_id(job.to, job.class, '', detail)
-  elseif outcome == 'replaces' and job.unattended == '1' and not had_session_since(accounts.read(job.to), tonumber(job.seq)) then
-    mailbox.remove(accounts.read(job.to), tonumber(job.seq))
+  elseif outcome == 'replaces' and job.unattended == '1' then
+    local account, seq = accounts.read(job.to), tonumber(job.seq)
+    if not had_session_since(account, seq) then
+      mailbox.remove(account, seq)
+    end
   end
 end
 

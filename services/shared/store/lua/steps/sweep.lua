@@ -1,7 +1,8 @@
 -- Follows the ServiceCenter's joining, once its own sessions are in the store: whoever else seems connected is not.
 
 function steps.sweep()
-  outbox.append('engineer-log', format('sweep %s %s', batch.generation, call('HGET', META, 'seat-last-seen') or decimal(now_ms)))
+  local last_seen = call('HGET', META, 'seat-last-seen') or decimal(now_ms)
+  outbox.append('engineer-log', format('sweep %s %s', batch.generation, last_seen))
   for _, key in ipairs({ engineers.ANNOUNCED, batch.node }) do
     local fields = call('HGETALL', key)
     for i = 1, #fields, 2 do
