@@ -17,6 +17,8 @@ use url::{Host, Url};
 use crate::link::Link;
 use crate::{Error, Welcome};
 
+const LOOKUP_RETRY: std::time::Duration = std::time::Duration::from_secs(10);
+
 pub(crate) struct Endpoint {
     /// Without the brackets of an IPv6 address.
     host: String,
@@ -66,8 +68,11 @@ impl Endpoint {
         };
         // A session that never beats works all the same, so a monitor that cannot be found is no error.
         Some(AbortOnDropHandle::new(tokio::spawn(async move {
-            if let Ok(sender) = Sender::connect(&address, &identifier).await {
-                sender.run().await;
+            loop {
+                match Sender::connect(&address, &identifier).await {
+                    Ok(sender) => sender.run().await,
+                    Err(_) => tokio::time::sleep(LOOKUP_RETRY).await,
+                }
             }
         })))
     }

@@ -7,6 +7,7 @@ use std::task::{Context, Poll};
 use std::time::Instant;
 
 use tokio::io::ReadBuf;
+use tokio::task::coop::has_budget_remaining;
 use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use crate::hosts::Table;
@@ -65,34 +66,34 @@ impl Monitor {
         }
     }
 
-    /// The next source and event. Time spent away from this call counts as a stall, and is held against nobody.
-    /// Cancelling it loses nothing.
+    /// The next source and event. Beats that are waiting come before any deadline, so a slow caller makes events late
+    /// and never false. Cancelling it loses nothing.
     pub async fn next(&mut self) -> (String, Event) {
         poll_fn(|cx| self.poll_next(cx)).await
     }
 
     fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<(String, Event)> {
         let table = &mut *self.hosts.0.lock();
-        loop {
-            while self.ticks.poll_tick(cx).is_ready() {
-                self.judging = true;
-            }
-            if self.judging {
-                match table.poll(Instant::now()) {
-                    Some((source, event)) => return Poll::Ready((source.into(), event)),
-                    None => self.judging = false,
-                }
-            }
-            let mut datagram = ReadBuf::new(&mut self.datagram[..]);
-            let Some(port) = receive(table, self.last_port, cx, &mut datagram) else {
-                table.waker = Some(cx.waker().clone());
-                return Poll::Pending;
-            };
+        let mut datagram = ReadBuf::new(&mut self.datagram[..]);
+        while let Some(port) = receive(table, self.last_port, cx, &mut datagram) {
             self.last_port = port;
             if let Some((source, event)) = table.handle(port, datagram.filled(), Instant::now()) {
                 return Poll::Ready((source.into(), event));
             }
+            datagram.clear();
         }
+        table.waker = Some(cx.waker().clone());
+        // Only with no beat waiting can silence be judged. A task that has used up its turn cannot tell, and is woken.
+        if !has_budget_remaining() {
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        while self.ticks.poll_tick(cx).is_ready() {
+            self.judging = true;
+        }
+        let due = self.judging.then(|| table.poll(Instant::now())).flatten();
+        self.judging = due.is_some();
+        due.map_or(Poll::Pending, |(source, event)| Poll::Ready((source.into(), event)))
     }
 }
 

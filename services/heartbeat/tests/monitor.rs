@@ -101,3 +101,21 @@ async fn a_listener_hears_the_burst_of_a_host_that_is_added_while_it_runs() {
         assert_eq!(timeout(Duration::from_secs(15), events.recv()).await.unwrap(), Some(("เครื่อง".into(), kind)));
     }
 }
+
+#[tokio::test]
+async fn a_slow_listener_does_not_get_a_beating_host_lost() {
+    let mut monitor = monitor(QUICK, 100);
+    let port = monitor.hosts().listen(0).unwrap();
+    (0..20).for_each(|number| drop(monitor.hosts().add(&format!("silent{number}"), 0)));
+    let mut deaths = 0;
+    while deaths < 20 {
+        let (source, event) = monitor.next().await;
+        assert!(source != "healthy" || event.kind != Lost);
+        deaths += usize::from(event.kind == Dead);
+        if source != "healthy" {
+            // The listener's own work, during which the host beats.
+            send(port, "healthy");
+            tokio::time::sleep(Duration::from_millis(30)).await;
+        }
+    }
+}

@@ -1,12 +1,15 @@
 //! Sessions that beat: a broken link shows in seconds, and a working one is never closed.
 
-use std::time::Instant;
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
 use deskwire_client::{Event, Options};
-use deskwire_e2e::{Center, Client, Cluster, Hook, Node, Relay, Role, Standalone, Wire, in_time};
-use deskwire_schemas::v1::Status;
+use deskwire_e2e::{Center, Client, Cluster, Hook, Node, Relay, Role, Standalone, Wire, in_time, message_to};
+use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
+use deskwire_schemas::v1::{ClientFrame, Status};
 use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
 use tokio::net::UdpSocket;
 
 use super::{EVENTS, beat};
@@ -129,4 +132,26 @@ async fn the_sdk_beats_survives_blocked_udp_and_reads_offline_soon_after_its_cab
     let pulled = Instant::now();
     status_becomes(&mut alice, "C1", Status::Offline).await;
     assert_took_at_most(pulled, promised_secs(5));
+}
+
+#[tokio::test]
+async fn a_long_upload_answers_the_probe_while_it_is_still_on_its_way() {
+    let standalone = Standalone::start().await;
+    let (desk, port) = (standalone.desk(), standalone.node.port("heartbeat_port"));
+    let (mut alice, mut user) = (desk.sc.login("alice").await, beating(&desk.uc1, "C1", port).await);
+    let mut witness = beating(&desk.uc1, "C2", port).await;
+    let payload =
+        Wire::Tcp.encode(&ClientFrame { id: 99, request: Some(Request::Send(message_to("alice", &"x".repeat(9000)))) });
+    let frame = [&(payload.len() as u32).to_be_bytes()[..], &payload].concat();
+
+    let (mut rest, mut pace) = (&frame[..], tokio::time::interval(Duration::from_millis(100)));
+    let mut witness_closed = pin!(witness.closed());
+    loop {
+        tokio::select! {
+            _ = &mut witness_closed => break,
+            _ = pace.tick() => user.connection.socket().write_all(rest.split_off(..1).unwrap()).await.unwrap(),
+        }
+    }
+    user.connection.socket().write_all(rest).await.unwrap();
+    assert_eq!(alice.receive().await.text.len(), 9000);
 }

@@ -14,14 +14,13 @@ use crate::Gateway;
 use crate::inbox::Event;
 
 impl Gateway {
-    /// Events of different kinds may overtake each other here, which at worst costs a client a probe.
     pub async fn follow_heartbeats(self: Arc<Self>, bus: Bus) {
         let (gateway, bus) = (&self, &bus);
         let follow = |kind| async move {
             let mut events = bus.subscribe(&subjects::heartbeat(kind)).await;
             while let Some(event) = events.next().await {
                 if let (SourceKind::Session, Ok(SessionName(id))) = (event.kind(), event.source.parse()) {
-                    gateway.sessions.with(SessionId(id), |inbox| inbox.offer(Event::Pulse(kind)));
+                    gateway.sessions.with(SessionId(id), |inbox| inbox.offer(Event::Pulse { kind, at: event.at }));
                 }
             }
         };

@@ -34,7 +34,10 @@ pub enum Event {
     /// Reconcile with the store, and hold the permit until that is done.
     Check(Option<OwnedSemaphorePermit>),
     /// What the heartbeat monitor says of the session.
-    Pulse(EventKind),
+    Pulse {
+        kind: EventKind,
+        at: u64,
+    },
     Shutdown,
 }
 

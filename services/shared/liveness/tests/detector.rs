@@ -129,3 +129,14 @@ fn a_stall_that_swallows_beats_blames_nobody() {
     let steps = [beat(), watch(1000), vec![Step::Wait(60_000)], watch(1000), beat()].concat();
     assert_eq!(run_detector(&steps).iter().map(|seen| seen.1).collect::<Vec<_>>(), [Acquired, Beat]);
 }
+
+#[test]
+fn time_spent_on_a_backlog_of_beats_counts_as_a_stall() {
+    let start = Instant::now();
+    let mut detector = Detector::<String>::new(Timing::default(), start);
+    detector.beat("its later beats were dropped", start);
+    for tenth in 1..100 {
+        detector.beat("backlog", start + Duration::from_millis(tenth * 100));
+    }
+    assert_eq!(detector.poll(start + Duration::from_secs(10)), None);
+}

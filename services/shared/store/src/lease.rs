@@ -46,14 +46,16 @@ impl Lease {
         let mut first_turn_ends = Instant::now();
         loop {
             let asked = Instant::now();
+            let is_reachable = lease.can_reach_store().await;
+            let is_calm = asked >= first_turn_ends && asked.elapsed() <= RENEW_INTERVAL;
             // A standby looks before it takes, because a claim that an outage held up would run ahead of a renewal.
-            let may_take = (!standing_by || verdict == Some(Verdict::SeatLapsed)) && asked >= first_turn_ends;
+            let may_take = (!standing_by || verdict == Some(Verdict::SeatLapsed)) && is_calm;
             let manner = match store.node.backend.is_exclusive() {
                 true => Manner::Alone,
                 false if may_take => Manner::Plain,
                 false => Manner::Patient,
             };
-            verdict = lease.claim(manner).await?;
+            verdict = if is_reachable { lease.claim(manner).await? } else { None };
             if verdict.is_none() || asked.elapsed() > RENEW_INTERVAL {
                 first_turn_ends = Instant::now() + FIRST_TURN;
             }
@@ -85,7 +87,7 @@ impl Lease {
             }
             self.store.node.in_doubt.store(true, Ordering::Relaxed);
             loop {
-                match self.claim(Manner::Plain).await {
+                match if self.can_reach_store().await { self.claim(Manner::Plain).await } else { Ok(None) } {
                     Ok(Some(Verdict::Granted(_))) => break,
                     Ok(_) => sleep(RETRY_INTERVAL).await,
                     Err(error) => return error,
@@ -101,12 +103,13 @@ impl Lease {
         self.store.run(&Release).await
     }
 
+    /// A node must not count as joined while only its lease can get through.
+    async fn can_reach_store(&self) -> bool {
+        !matches!(self.steps.run(&Ping).await, Err(StoreError::Unreachable))
+    }
+
     /// `None` if the store did not answer.
     async fn claim(&self, manner: Manner) -> Result<Option<Verdict>, LeaseError> {
-        // A node must not count as joined while only its lease can get through.
-        if let Err(StoreError::Unreachable) = self.steps.run(&Ping).await {
-            return Ok(None);
-        }
         let node = &self.store.node;
         let claim = Claim { holder: &self.holder, role: self.role, held: self.store.generation(), manner };
         match self.store.run(&claim).await.ok() {

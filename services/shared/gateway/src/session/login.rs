@@ -102,6 +102,7 @@ impl Session {
             reconciling: Reconciling::default(),
             silence: Silence::new(),
             pulse: Pulse::default(),
+            pulse_as_of: 0,
             connection,
             ending: None,
         })

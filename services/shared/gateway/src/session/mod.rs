@@ -53,6 +53,8 @@ pub struct Session {
     reconciling: Reconciling,
     silence: Silence,
     pulse: Pulse,
+    /// The time of the monitor's latest event. Each kind has its own subject, so they can overtake each other.
+    pulse_as_of: u64,
     /// Once set, the session only waits for the answers that it owes.
     ending: Option<Ending>,
 }
@@ -71,16 +73,19 @@ impl Session {
     }
 
     fn poll_turn(&mut self, cx: &mut Context<'_>, mut alarm: Pin<&mut Sleep>) -> Poll<()> {
-        let now = Instant::now();
+        let (now, signs_of_life) = (Instant::now(), self.connection.signs_of_life());
         for event in self.inbox.take(cx) {
             self.handle_event(event, now);
         }
         let awaits_input = self.read_frames(cx, now);
         let silence_due = self.watch_silence(now);
-        let pulse_due = self.watch_pulse(now);
         if let Poll::Ready(Err(_)) = self.connection.poll_flush(cx) {
             self.end(Ending::Disconnected);
         }
+        if self.connection.signs_of_life() != signs_of_life {
+            self.pulse.heard();
+        }
+        let pulse_due = self.watch_pulse(cx, now);
         if self.ending.is_some() {
             return if self.requests.all_answered() { Poll::Ready(()) } else { Poll::Pending };
         }
@@ -113,7 +118,11 @@ impl Session {
             Event::Expect(seq) => self.delivery.expect(seq),
             Event::Page(result) => self.handle_page(result, now),
             Event::Check(permit) => self.reconciling.request(permit),
-            Event::Pulse(kind) => self.pulse.handle_event(kind, now),
+            Event::Pulse { kind, at } if at >= self.pulse_as_of => {
+                self.pulse_as_of = at;
+                self.pulse.handle_event(kind, now);
+            }
+            Event::Pulse { .. } => {}
             Event::Tell(body) => self.tell(*body),
             Event::RosterChanges(changes) => {
                 changes.iter().for_each(|change| self.tell(Body::Engineer(change.clone())))
@@ -150,7 +159,6 @@ impl Session {
                 break;
             };
             self.silence.heard(now);
-            self.pulse.heard();
             match incoming {
                 Ok(Some((frame, size))) => self.handle_frame(frame, size),
                 Ok(None) => {}
@@ -177,13 +185,14 @@ impl Session {
     }
 
     /// Pauses, probes, resumes or closes. Gives the time to look again, if there is one.
-    fn watch_pulse(&mut self, now: Instant) -> Option<Instant> {
+    fn watch_pulse(&mut self, cx: &Context<'_>, now: Instant) -> Option<Instant> {
         if self.delivery.paused != self.pulse.is_doubted() {
             self.delivery.paused = self.pulse.is_doubted();
             self.reconciling.request(None);
             if self.delivery.paused {
                 self.connection.queue(0, Body::Probe(Empty {}));
                 self.connection.queue_ping();
+                cx.waker().wake_by_ref();
             }
         }
         // While its requests wait for the store, a client's answer may be there and not yet read.

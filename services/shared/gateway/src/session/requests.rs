@@ -78,8 +78,10 @@ impl Session {
                 self.gateway.send(Sender::Session(&self.badge), send, |receipt| answer(receipt.map(Body::Receipt)));
             }
             Request::Ack(ack) => {
-                self.requests.acked = self.requests.acked.max(ack.seq.min(self.delivery.cursor()));
-                self.requests.ack_is_waiting = id == 0;
+                let seq = ack.seq.min(self.delivery.cursor());
+                // One that adds nothing costs the store nothing, so there are never more of these than messages.
+                self.requests.ack_is_waiting = id == 0 && (self.requests.ack_is_waiting || seq > self.requests.acked);
+                self.requests.acked = self.requests.acked.max(seq);
                 if id != 0 {
                     let done = self.ok_later(id, size);
                     self.gateway.store.submit(&Ack { badge: &self.badge, seq: self.requests.acked }, done);

@@ -123,9 +123,18 @@ impl Connection {
 
     /// Bytes queued and not yet written.
     pub fn backlog(&self) -> usize {
+        self.socket().backlog()
+    }
+
+    /// Changes whenever the client shows that it is there, also in the middle of a long frame either way.
+    pub fn signs_of_life(&self) -> u16 {
+        self.socket().signs_of_life
+    }
+
+    fn socket(&self) -> &Socket {
         match self {
-            Self::Tcp(socket) => socket.backlog(),
-            Self::WebSocket(websocket) => websocket.socket().backlog(),
+            Self::Tcp(socket) => socket,
+            Self::WebSocket(websocket) => websocket.socket(),
         }
     }
 

@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 
 use bytes::{Buf, Bytes, BytesMut};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
+use tokio::task::coop::has_budget_remaining;
 
 /// Read on the stack, and copied out only as far as it was filled.
 const READ_SIZE: usize = 32 * 1024;
@@ -24,6 +25,10 @@ pub struct Socket {
     written: usize,
     /// TLS may hold back what was written, until a flush.
     unflushed: bool,
+    /// The last write had to wait for the other end.
+    blocked: bool,
+    /// Counts whatever shows that the other end is there: bytes from it, and room that it made for ours.
+    pub signs_of_life: u16,
     /// All the bytes read through `AsyncRead`, modulo 2^32.
     pub consumed: u32,
 }
@@ -34,7 +39,16 @@ impl Socket {
     }
 
     pub fn with_unread(stream: Box<dyn Stream>, unread: &[u8]) -> Self {
-        Self { stream, unread: unread.into(), outgoing: Vec::new(), written: 0, unflushed: false, consumed: 0 }
+        Self {
+            stream,
+            unread: unread.into(),
+            outgoing: Vec::new(),
+            written: 0,
+            unflushed: false,
+            blocked: false,
+            signs_of_life: 0,
+            consumed: 0,
+        }
     }
 
     pub fn unread(&self) -> &[u8] {
@@ -50,6 +64,7 @@ impl Socket {
         let mut read = ReadBuf::uninit(&mut space);
         ready!(Pin::new(&mut self.stream).poll_read(cx, &mut read))?;
         self.unread.extend_from_slice(read.filled());
+        self.signs_of_life = self.signs_of_life.wrapping_add(1);
         Poll::Ready(if read.filled().is_empty() { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) })
     }
 
@@ -73,7 +88,11 @@ impl Socket {
             if self.written > self.backlog() {
                 self.outgoing.drain(..std::mem::take(&mut self.written));
             }
-            match ready!(Pin::new(&mut self.stream).poll_write(cx, &self.outgoing[self.written..]))? {
+            let write = Pin::new(&mut self.stream).poll_write(cx, &self.outgoing[self.written..]);
+            // A task that has used up its turn is told to wait too.
+            let was_blocked = std::mem::replace(&mut self.blocked, write.is_pending() && has_budget_remaining());
+            self.signs_of_life = self.signs_of_life.wrapping_add(u16::from(was_blocked && write.is_ready()));
+            match ready!(write)? {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
                 count => (self.written, self.unflushed) = (self.written + count, true),
             }

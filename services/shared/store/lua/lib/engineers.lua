@@ -27,9 +27,9 @@ function engineers.announce(account)
   outbox.append('engineer-state', cjson.encode({ uid = account.uid, status = tonumber(status) }))
 end
 
--- For a restored session. If the engineer still stands announced, the sweep compares, once all their devices are back.
+-- For a restored session. Before this generation's sweep the account's other devices may not be back yet.
 function engineers.announce_return(account)
-  if batch.announces_engineers and not call('HGET', engineers.ANNOUNCED, account.uid) then
+  if batch.announces_engineers and call('HGET', META, 'swept') == batch.generation then
     engineers.announce(account)
   end
 end

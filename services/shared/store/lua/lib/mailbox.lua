@@ -97,7 +97,10 @@ end
 function mailbox.page(account, cursor, budget, suffix)
   local key, reply, bytes, more = 'off:' .. account.uid, { '' }, 0, '0'
   budget = math.min(budget, page_bytes_left)
-  if account.count > 0 and cursor < tonumber(account.newest) then
+  local is_behind = account.count > 0 and cursor < tonumber(account.newest)
+  if is_behind and budget <= 0 then
+    more = '1'
+  elseif is_behind then
     for entry in entries(key, cursor == 0 and 0 or count_through(key, cursor)) do
       if bytes >= budget then
         more = '1'

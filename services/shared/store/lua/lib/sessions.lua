@@ -57,8 +57,12 @@ function sessions.of(account, class)
   end
 end
 
-function sessions.instance(account, class)
-  return match(sessions.slot(account, class), '%x*$')
+function sessions.instance(slot)
+  return match(slot, '%x*$')
+end
+
+function sessions.has_ended(slot)
+  return find(slot, '^.%-')
 end
 
 function sessions.is_paused(session)

@@ -21,11 +21,17 @@ function steps.login(uid, class, id, token, status, instance, resume, record, pu
   end
   local account = accounts.read(uid)
   local routes, earlier = sessions.live(account).routes, sessions.of(account, class)
-  if resume == '1' and earlier and (instance == '' or sessions.instance(account, class) ~= instance) then
-    return refuse('kicked', 'another device has taken this session')
+  local slot = sessions.slot(account, class)
+  local is_foreign = slot and not sessions.has_ended(slot) and (instance == '' or sessions.instance(slot) ~= instance)
+  if resume == '1' and is_foreign then
+    if earlier then
+      return refuse('kicked', 'another device has taken this session')
+    elseif sessions.live(account).in_doubt then
+      return refuse('unavailable', 'another device may hold this session')
+    end
   end
 
-  local since = format('%016d', stamp(sessions.since(sessions.slot(account, class))))
+  local since = format('%016d', stamp(sessions.since(slot)))
   if earlier then
     sessions.evict(account, class, 'kicked')
   end

@@ -9,7 +9,7 @@ function steps.set_status(uid, badge, status)
   if not sessions.of(account, class) then
     return sessions.RESTORING
   end
-  sessions.seat(account, badge, status, sessions.instance(account, class))
+  sessions.seat(account, badge, status, sessions.instance(sessions.slot(account, class)))
   engineers.announce(account)
   return 'ok'
 end

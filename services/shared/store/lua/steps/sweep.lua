@@ -3,6 +3,7 @@
 function steps.sweep()
   local last_seen = call('HGET', META, 'seat-last-seen') or decimal(now_ms)
   outbox.append('engineer-log', format('sweep %s %s', batch.generation, last_seen))
+  call('HSET', META, 'swept', batch.generation)
   for _, key in ipairs({ engineers.ANNOUNCED, batch.node }) do
     local fields = call('HGETALL', key)
     for i = 1, #fields, 2 do
