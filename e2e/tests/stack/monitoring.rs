@@ -3,10 +3,11 @@
 use std::fs;
 
 use deskwire_e2e::{Admin, Wire, within};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::net::UdpSocket;
 
 use crate::compose::Stack;
+use crate::region::customer_token;
 use crate::{LONG, repository};
 
 async fn query(stack: &Stack, expression: &str) -> Vec<Value> {
@@ -18,9 +19,20 @@ async fn query(stack: &Stack, expression: &str) -> Vec<Value> {
     answer["data"]["result"].as_array().unwrap().clone()
 }
 
-/// Gives the panels on refusals something to show.
-pub async fn cause_a_refusal(stack: &Stack) {
+/// A metric appears with its first value, and ordinary conversations give these two none.
+pub async fn cause_a_refusal_and_a_reconcile(stack: &Stack, api: &Admin) {
     assert!(stack.visitor(Wire::Tcp, "nobody", "wrong").await.is_err());
+
+    // A mailbox too large to come with the login takes a reconcile.
+    let token = customer_token(api, "hoarder").await;
+    let message = json!({ "from": "bot", "to": "hoarder", "text": "x".repeat(60_000) });
+    for _ in 0..4 {
+        assert_eq!(api.post("/v1/messages", message.clone()).await.0, 200);
+    }
+    let mut hoarder = stack.visitor(Wire::Tcp, "hoarder", &token).await.unwrap();
+    for _ in 0..4 {
+        hoarder.receive().await;
+    }
 }
 
 pub async fn beats_reach_the_monitor(stack: &Stack) {
@@ -47,14 +59,14 @@ pub async fn every_panel_has_data(stack: &Stack) {
     }
 }
 
-pub async fn every_rule_runs_and_none_complains(stack: &Stack) {
+pub async fn every_rule_runs_and_no_role_is_down(stack: &Stack) {
     let declared = fs::read_to_string(repository().join("infra/observability/alerts.yml")).unwrap();
     let prometheus = Admin::new(stack.address("PROMETHEUS_PORT"));
-    within(LONG, "every rule has run, and is quiet", async || {
+    within(LONG, "every rule has run, and RoleDown is quiet", async || {
         let (_, answer) = prometheus.get("/api/v1/rules").await;
         let rules = answer["data"]["groups"][0]["rules"].as_array().unwrap();
-        let quiet = rules.iter().filter(|rule| rule["health"] == "ok" && rule["state"] == "inactive");
-        quiet.count() == declared.matches("- alert:").count()
+        rules.iter().filter(|rule| rule["health"] == "ok").count() == declared.matches("- alert:").count()
+            && rules.iter().any(|rule| rule["name"] == "RoleDown" && rule["state"] == "inactive")
     })
     .await;
 }

@@ -27,7 +27,7 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     let api = stack.api().await;
     let mut traffic = Traffic::start(&stack, &api).await;
     traffic.add_customers(&stack, 2).await;
-    monitoring::cause_a_refusal(&stack).await;
+    monitoring::cause_a_refusal_and_a_reconcile(&stack, &api).await;
     exposure::only_client_ports_are_public(&stack).await;
     exposure::no_server_runs_as_root(&stack).await;
     exposure::secrets_are_needed_and_stay_with_their_services(&stack, &api).await;
@@ -43,7 +43,7 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     monitoring::beats_reach_the_monitor(&stack).await;
     monitoring::every_node_is_scraped(&stack, 8).await;
     monitoring::every_panel_has_data(&stack).await;
-    monitoring::every_rule_runs_and_none_complains(&stack).await;
+    monitoring::every_rule_runs_and_no_role_is_down(&stack).await;
     done("Prometheus sees them all");
 
     scale(&stack, 2).await;
