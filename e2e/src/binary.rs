@@ -42,10 +42,10 @@ pub(crate) fn variables_starting(prefix: &str) -> impl Iterator<Item = OsString>
 }
 
 /// Looks in `/usr/sbin` too, where Debian puts `nats-server` and a user's `PATH` does not reach.
-pub(crate) fn server(name: &str) -> PathBuf {
+pub fn server(name: &str) -> PathBuf {
     let path = env::var_os("PATH").unwrap_or_default();
     (env::split_paths(&path).chain(["/usr/sbin".into()]))
         .map(|directory| directory.join(name))
         .find(|program| program.is_file())
-        .unwrap_or_else(|| panic!("{name} is not installed; e2e/test installs it"))
+        .unwrap_or_else(|| panic!("{name} is not installed; e2e/test or e2e/bench installs it"))
 }

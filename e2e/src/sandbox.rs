@@ -107,6 +107,6 @@ fn is_free(port: u16) -> bool {
     probe.set_reuseaddr(true).and_then(|()| probe.bind(loopback(port))).is_ok()
 }
 
-pub(crate) fn loopback(port: u16) -> SocketAddr {
+pub fn loopback(port: u16) -> SocketAddr {
     (Ipv4Addr::LOCALHOST, port).into()
 }
