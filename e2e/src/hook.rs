@@ -59,9 +59,14 @@ impl Hook {
         self.next().await.answer(200)
     }
 
+    /// Answers the next post with 200, however long it takes to come, and without reading it.
+    pub async fn accept_whenever(&mut self) {
+        let _ = self.posts.recv().await.expect("the hook is serving").answer.send(StatusCode::OK);
+    }
+
     pub async fn accept_forever(&mut self) {
-        while let Some(post) = self.posts.recv().await {
-            let _ = post.answer.send(StatusCode::OK);
+        loop {
+            self.accept_whenever().await;
         }
     }
 

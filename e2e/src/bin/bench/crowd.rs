@@ -1,43 +1,43 @@
-//! Many accounts, logged in on bare connections.
+//! Many accounts, and the door at which they log in.
 
-use std::time::Duration;
-
-use anyhow::bail;
-use deskwire_e2e::{Center, Connection, Wire};
-use deskwire_schemas::ErrorCode;
+use anyhow::Context;
+use deskwire_e2e::PATIENCE;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use tokio::time::timeout;
 
-const CONCURRENT_LOGINS: usize = 200;
+use crate::link::{Account, Door, Link};
 
+/// Mosquitto's listen backlog. With more, its rate would be that of retransmitted SYNs.
+const CONCURRENT_LOGINS: usize = 100;
+
+pub const CUSTOMER: &str = "customer";
+pub const AGENT: &str = "agent";
+
+#[derive(Clone)]
 pub struct Crowd {
-    center: Center,
-    pub uids: Vec<String>,
-    tokens: Vec<String>,
+    pub door: Door,
+    pub accounts: Vec<Account>,
+}
+
+/// `{prefix}0`, `{prefix}1` and so on.
+pub fn uids(prefix: &str, count: u32) -> Vec<String> {
+    (0..count).map(|number| format!("{prefix}{number}")).collect()
 }
 
 impl Crowd {
-    /// Makes the accounts `{prefix}0`, `{prefix}1` and so on.
-    pub async fn register(center: Center, prefix: &str, count: u32) -> Self {
-        let uids: Vec<_> = (0..count).map(|number| format!("{prefix}{number}")).collect();
-        let tokens = center.accounts.tokens(&uids, center.serves_engineers).await;
-        Self { center, uids, tokens }
+    pub fn new(door: Door, uids: Vec<String>, tokens: impl IntoIterator<Item = String>) -> Self {
+        let accounts = uids.into_iter().zip(tokens).map(|(uid, token)| Account { uid, token, push_id: None });
+        Self { door, accounts: accounts.collect() }
     }
 
-    /// A connection for each account, in the order of `uids`.
-    pub async fn log_in(&self, wire: Wire) -> anyhow::Result<Vec<Connection>> {
-        let logins = self.uids.iter().zip(&self.tokens).map(|(uid, token)| self.log_in_one(uid, token, wire));
-        stream::iter(logins).buffered(CONCURRENT_LOGINS).try_collect().await
-    }
-
-    async fn log_in_one(&self, uid: &str, token: &str, wire: Wire) -> anyhow::Result<Connection> {
-        loop {
-            match self.center.login(uid).token(token).wire(wire).attempt().await {
-                Ok(client) => return Ok(client.connection),
-                Err(refusal) if refusal.kind() == Some(ErrorCode::Unavailable) => {
-                    tokio::time::sleep(Duration::from_millis(refusal.retry_after_ms.into())).await;
-                }
-                Err(refusal) => bail!("{uid} could not log in: {refusal}"),
-            }
-        }
+    /// A link for each account, in their order.
+    pub async fn log_in(&self) -> anyhow::Result<Vec<Link>> {
+        let logins = self.accounts.iter().enumerate().map(async |(place, account)| {
+            anyhow::Ok((place, timeout(PATIENCE, self.door.log_in(account)).await.context("a login hangs")??))
+        });
+        // Unordered, so that one slow login does not hold up those behind it.
+        let mut links: Vec<_> = stream::iter(logins).buffer_unordered(CONCURRENT_LOGINS).try_collect().await?;
+        links.sort_by_cached_key(|&(place, _)| place);
+        Ok(links.into_iter().map(|(_, link)| link).collect())
     }
 }

@@ -1,22 +1,41 @@
 //! Benchmarks of real processes, with every server on one core and this load generator on another. `e2e/bench` runs it.
 
+mod catalog;
+mod chart;
 mod crowd;
+mod figures;
+mod link;
 mod scenarios;
 mod servers;
+mod targets;
+mod traffic;
 mod usage;
 
-use anyhow::Context;
-use clap::{Parser, ValueEnum, value_parser};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use clap::builder::PossibleValuesParser;
+use clap::{Parser, value_parser};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
-use crate::scenarios::Scenario;
+use crate::catalog::Scenario;
+use crate::figures::Results;
 
-/// Measures Deskwire, with every server on one core and the load generator on another.
+/// Measures Deskwire beside ejabberd, Mosquitto and JetStream, with every server on one core and the load generator on another.
 #[derive(Parser)]
 #[command(bin_name = "e2e/bench")]
 struct Args {
     /// What to measure [default: everything]
-    scenarios: Vec<Scenario>,
+    #[arg(value_parser = PossibleValuesParser::new(catalog::names()))]
+    scenarios: Vec<String>,
+    /// Write the conversation loop's rates to this file as an SVG chart
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// Be a child process that holds idle connections to this address
+    #[arg(long, hide = true)]
+    hold: Option<SocketAddr>,
     #[command(flatten)]
     load: Load,
 }
@@ -32,28 +51,72 @@ struct Load {
     /// Idle connections
     #[arg(long, default_value_t = 15_000, value_parser = value_parser!(u32).range(1..))]
     connections: u32,
+    /// Idle connections over all UserCenters, in `multitude`
+    #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
+    multitude: u32,
+    /// Messages a second, where the rate is fixed
+    #[arg(long, default_value_t = 5000, value_parser = value_parser!(u32).range(1..))]
+    rate: u32,
+    /// Waiting messages, in `replay` and `redis-bytes`
+    #[arg(long, default_value_t = 10_000, value_parser = value_parser!(u32).range(1..=10_000))]
+    mailbox: u32,
     /// Heartbeat sources
     #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
     sources: u32,
     /// The length of one timed run
-    #[arg(long, default_value_t = 5, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, default_value_t = 3, value_parser = value_parser!(u64).range(1..))]
     seconds: u64,
-    /// Timed runs, of which the median is shown
+    /// Runs of each scenario, on fresh servers, of which the median and the range are shown
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..))]
     runs: u32,
 }
 
+impl Load {
+    fn length(&self) -> Duration {
+        Duration::from_secs(self.seconds)
+    }
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    let Args { scenarios, load } = Args::parse();
+    let Args { scenarios, chart, hold, load } = Args::parse();
     rlimit::increase_nofile_limit(u64::MAX)?;
-    let server_core = divide_cores()?;
-    for &scenario in if scenarios.is_empty() { Scenario::value_variants() } else { &scenarios } {
-        let name = scenario.to_possible_value().context("a scenario has a name")?;
-        println!("{}", name.get_name());
-        scenario.run(&load, server_core).await?;
+    if let Some(address) = hold {
+        return scenarios::multitude::hold(address).await;
     }
+    let (results, failed) = run_rounds(&catalog::select(&scenarios), &load, divide_cores()?).await;
+    targets::print(&results);
+    if let Some(file) = chart {
+        std::fs::write(&file, chart::draw(&results)?).with_context(|| file.display().to_string())?;
+    }
+    ensure!(failed.is_empty(), "these scenarios failed: {}", failed.join(", "));
     Ok(())
+}
+
+/// Each round runs each scenario once, so that what is compared ran close together. The last round prints.
+async fn run_rounds(scenarios: &[Scenario], load: &Load, server_core: usize) -> (Results, Vec<&'static str>) {
+    let (mut results, mut failed) = (Results::default(), Vec::new());
+    for round in 1..=load.runs {
+        let is_last = round == load.runs;
+        for &Scenario { name, baseline, work, .. } in scenarios {
+            if failed.contains(&name) || !(is_last || work.repeats()) {
+                continue;
+            }
+            if is_last {
+                println!("{name}");
+            } else {
+                eprintln!("run {round} of {}: {name}", load.runs);
+            }
+            if let Err(error) = work.run(load, server_core, results.0.entry(name).or_default()).await {
+                eprintln!("{name} failed: {error:#}");
+                results.0.remove(name);
+                failed.push(name);
+            } else if is_last {
+                results.print(name, baseline);
+            }
+        }
+    }
+    (results, failed)
 }
 
 /// Pins this process to one core, and returns another for the servers.

@@ -1,36 +1,32 @@
 //! Customers log in and then do nothing.
 
-use std::time::{Duration, Instant};
-
 use anyhow::ensure;
-use deskwire_e2e::Wire;
-use redis::AsyncTypedCommands;
 
-use crate::crowd::Crowd;
-use crate::servers::{Servers, USER_CENTER_ID};
-use crate::usage::resident_kib;
-use crate::{Load, report};
+use crate::Load;
+use crate::figures::{IDLE_KIB, LOGINS, Sheet};
+use crate::servers::{Population, Servers, System};
+use crate::usage::{Meter, resident_kib};
 
-/// Time for the allocator to return what the logins used only in passing.
-const SETTLING: Duration = Duration::from_secs(3);
+pub async fn run(system: System, core: usize, load: &Load, sheet: &mut Sheet) -> anyhow::Result<()> {
+    let servers = Servers::start(system, core, Population { customers: load.connections, agents: 0 }).await?;
+    let (name, gateway) = servers.processes()[0];
+    let empty_kib = resident_kib(gateway)? as f64;
 
-pub async fn run(servers: &Servers, load: &Load, wire: Wire) -> anyhow::Result<()> {
-    let gateway = servers.user_center.pid();
-    let crowd = Crowd::register(servers.user_center.center(), "customer", load.connections).await;
-    let empty_kib = resident_kib(gateway)?;
+    let meter = Meter::start(&servers)?;
+    let links = servers.customers.log_in().await?;
+    let usage = meter.stop()?;
+    // Time for the allocator to return what the logins used only in passing.
+    tokio::time::sleep(load.length()).await;
+    let full_kib = resident_kib(gateway)? as f64;
+    if let Some(deployment) = servers.deskwire() {
+        let present = deployment.users_present().await?;
+        ensure!(present == links.len(), "{present} of {} sessions are present", links.len());
+    }
 
-    let began = Instant::now();
-    let connections = crowd.log_in(wire).await?;
-    let login_time = began.elapsed();
-    tokio::time::sleep(SETTLING).await;
-    let full_kib = resident_kib(gateway)?;
-    let present = servers.infra.redis().await.hlen(USER_CENTER_ID).await?;
-    ensure!(present == connections.len(), "{present} of {} sessions are present", connections.len());
-
-    let count = f64::from(load.connections);
-    report(count / login_time.as_secs_f64(), 0, "logins a second");
-    let growth_kib = full_kib as f64 - empty_kib as f64;
-    report(growth_kib / count, 2, &format!("KiB of the UserCenter per idle connection, at {present}"));
-    report(empty_kib as f64, 0, "KiB of the UserCenter with none");
+    let count = links.len() as f64;
+    sheet.note(count / usage.seconds, LOGINS);
+    usage.note(sheet, count, "login");
+    sheet.note((full_kib - empty_kib) / count, IDLE_KIB);
+    sheet.note(empty_kib, &format!("KiB of {name} with none"));
     Ok(())
 }

@@ -1,37 +1,58 @@
-//! What can be measured. Each scenario starts servers of its own.
+//! What can be measured. Each run starts servers of its own.
 
-mod conversation;
+pub mod conversation;
 mod heartbeat;
 mod idle;
+mod latency;
+mod mailbox;
+pub mod memory;
+pub mod multitude;
+mod post;
+pub mod presence;
 
-use deskwire_e2e::Wire;
+use std::time::Duration;
 
+use self::conversation::Talk;
 use crate::Load;
-use crate::servers::Servers;
+use crate::figures::Sheet;
+use crate::servers::System;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Scenario {
-    /// Messages a second in the conversation loop, as protobuf on TCP
-    ConversationTcp,
-    /// The same as JSON on WebSocket
-    ConversationWs,
-    /// Logins a second and memory per idle connection, on TCP
-    IdleTcp,
-    /// The same on WebSocket
-    IdleWs,
-    /// The heartbeat monitor, with sources that beat once a second
+/// Under load, before anything is timed.
+const WARM_UP: Duration = Duration::from_secs(1);
+const CHECKED: &str = "messages sent, each confirmed, and delivered once and in order";
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    Conversation(System, Talk),
+    Latency(System),
+    Idle(System),
+    Memory(System, Talk),
+    Post,
+    Presence,
+    Replay,
+    RedisBytes,
+    Multitude,
     Heartbeat,
 }
 
-impl Scenario {
-    pub async fn run(self, load: &Load, server_core: usize) -> anyhow::Result<()> {
-        let servers = || Servers::start(server_core);
+impl Work {
+    /// The others hardly vary, or take all their runs on one set of servers.
+    pub fn repeats(self) -> bool {
+        !matches!(self, Self::Memory(..) | Self::RedisBytes | Self::Multitude | Self::Heartbeat)
+    }
+
+    pub async fn run(self, load: &Load, core: usize, sheet: &mut Sheet) -> anyhow::Result<()> {
         match self {
-            Self::Heartbeat => heartbeat::run(server_core, load).await,
-            Self::ConversationTcp => conversation::run(&servers().await, load, Wire::Tcp).await,
-            Self::ConversationWs => conversation::run(&servers().await, load, Wire::WebSocketJson).await,
-            Self::IdleTcp => idle::run(&servers().await, load, Wire::Tcp).await,
-            Self::IdleWs => idle::run(&servers().await, load, Wire::WebSocketJson).await,
+            Self::Conversation(system, talk) => conversation::run(system, talk, core, load, sheet).await,
+            Self::Latency(system) => latency::run(system, core, load, sheet).await,
+            Self::Idle(system) => idle::run(system, core, load, sheet).await,
+            Self::Memory(system, talk) => memory::run(system, talk, core, load, sheet).await,
+            Self::Post => post::run(core, load, sheet).await,
+            Self::Presence => presence::run(core, sheet).await,
+            Self::Replay => mailbox::replay(core, load, sheet).await,
+            Self::RedisBytes => mailbox::redis_bytes(core, load, sheet).await,
+            Self::Multitude => multitude::run(core, load, sheet).await,
+            Self::Heartbeat => heartbeat::run(core, load).await,
         }
     }
 }
