@@ -2,8 +2,9 @@
 
 use clap::builder::PossibleValue;
 
+use crate::scenarios::Work;
 use crate::scenarios::conversation::Talk;
-use crate::scenarios::{Work, memory};
+use crate::scenarios::memory::Burst;
 use crate::servers::{Setup, Shape, Surroundings, System, Transport};
 
 const TCP: System = System::Deskwire(Setup::PLAIN);
@@ -19,7 +20,7 @@ const GROUPS: [(&str, &str); 6] = [
     ("idle", "Group: logins and idle memory, beside the peers"),
     ("surroundings", "Group: the loop with webhooks, a database and collectors"),
     ("variants", "Group: other deployments, messages and requests"),
-    ("capacity", "Group: memory, Redis's bytes, and very many connections or sources"),
+    ("capacity", "Group: memory, Redis's bytes, very many connections or sources; run once"),
 ];
 
 pub struct Scenario {
@@ -59,17 +60,17 @@ fn scenarios() -> Vec<Scenario> {
         section("surroundings", Some(PLAIN_LOOP), &[
             ("otlp-live", "The loop, exporting to a collector", beside(Surroundings::LiveCollector)),
             ("otlp-dead", "The loop, exporting to a closed port", beside(Surroundings::DeadCollector)),
-            ("database-stalled", "The loop, with MariaDB frozen as engineers come and go", beside(Surroundings::StalledDatabase)),
-            ("webhook-hanging", "The loop, with pushes to customers that hang", beside(Surroundings::HangingWebhook)),
-            ("webhook-healthy", "The loop, with pushes to customers that succeed", beside(Surroundings::HealthyWebhook)),
+            ("database-stalled", "The loop, with MariaDB frozen", beside(Surroundings::StalledDatabase)),
+            ("webhook-hanging", "The loop, with pushes that hang", beside(Surroundings::HangingWebhook)),
+            ("webhook-healthy", "The loop, with pushes that succeed", beside(Surroundings::HealthyWebhook)),
         ]),
         section("variants", Some(PLAIN_LOOP), &[
             ("im", "The loop between two UserCenters, through the router", shaped(Shape::Im)),
             ("standalone", "The loop in one process, on SQLite", shaped(Shape::Standalone)),
             ("tls", "The loop on TLS", talk(TLS)),
             ("small", "The loop with texts of 20 bytes", Work::Conversation(TCP, Talk::SMALL)),
-            ("large", "The loop with texts of 60 KiB, and a tenth of the customers", Work::Conversation(TCP, Talk::LARGE)),
-            ("one-engineer", "The loop with one agent for all customers", Work::Conversation(TCP, Talk::ONE_AGENT)),
+            ("large", "The loop with 60 KiB, for a tenth of the customers", Work::Conversation(TCP, Talk::LARGE)),
+            ("one-engineer", "The loop with a single agent", Work::Conversation(TCP, Talk::ONE_AGENT)),
             ("post", "POST /v1/messages to connected customers", Work::Post),
         ]),
         section("variants", None, &[
@@ -91,10 +92,10 @@ fn scenarios() -> Vec<Scenario> {
         ]),
         section("idle", None, &[("idle-tls", "Logins and idle memory on TLS", Work::Idle(TLS))]),
         section("capacity", None, &[
-            ("memory-burst", "Memory before, in and after the loop (one run)", Work::Memory(TCP, Talk::USUAL)),
-            ("memory-large", "The same with a 60 KiB text each way for everyone (one run)", Work::Memory(TCP, memory::LARGE_FRAMES)),
-            ("memory-large-ws", "The same on WebSocket (one run)", Work::Memory(WEBSOCKET, memory::LARGE_FRAMES)),
-            ("redis-bytes", "Redis's memory per account and per waiting message (one run)", Work::RedisBytes),
+            ("memory-burst", "Memory before, in and after the loop", Work::Memory(TCP, Burst::Conversation)),
+            ("memory-large", "The same around 60 KiB frames", Work::Memory(TCP, Burst::LargeFrames)),
+            ("memory-large-ws", "The same on WebSocket", Work::Memory(WEBSOCKET, Burst::LargeFrames)),
+            ("redis-bytes", "Redis's memory per account and per waiting message", Work::RedisBytes),
             ("multitude", "Idle connections over many UserCenters, and the loop beside them", Work::Multitude),
             ("heartbeat", "The heartbeat monitor, with sources that beat once a second", Work::Heartbeat),
         ]),

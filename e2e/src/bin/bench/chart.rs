@@ -32,7 +32,8 @@ pub fn draw(results: &Results) -> anyhow::Result<String> {
 
     let (title, height) = ("Conversation loop: messages a second on one core", TOP + ROW * bars.len() + 6);
     let mut svg = format!(
-        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" role="img" font-family="system-ui, sans-serif" font-size="13" fill="#111827">
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" role="img"
+  font-family="system-ui, sans-serif" font-size="13" fill="#111827">
 <title>{title}</title>
 <rect width="{WIDTH}" height="{height}" rx="6" fill="#fff"/>
 <text x="16" y="28" font-size="15" font-weight="600">{title}</text>

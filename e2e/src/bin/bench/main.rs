@@ -23,7 +23,7 @@ use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use crate::catalog::Scenario;
 use crate::figures::Results;
 
-/// Measures Deskwire beside ejabberd, Mosquitto and JetStream, with every server on one core and the load generator on another.
+/// Measures Deskwire beside its peers, with every server on one core and the load generator on another.
 #[derive(Parser)]
 #[command(bin_name = "e2e/bench")]
 struct Args {

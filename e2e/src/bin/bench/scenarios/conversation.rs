@@ -40,11 +40,12 @@ pub async fn run(system: System, talk: Talk, core: usize, load: &Load, sheet: &m
     let (servers, mut traffic) = talk.gather(system, core, load).await?;
     traffic.converse();
     let timed = TimedRun::take(&servers, &mut traffic, load.length()).await?;
-    timed.note(sheet);
+    timed.note(sheet, RATE);
     sheet.note(traffic.settle(&servers).await? as f64, CHECKED);
     if let Some(deployment) = servers.deskwire()
         && let Some((count, meaning)) = deployment.neighbour.evidence()?
     {
+        ensure!(count > 0, "there were no {meaning}");
         sheet.note(count as f64, meaning);
     }
     Ok(())
@@ -70,8 +71,8 @@ impl TimedRun {
         self.messages / self.usage.seconds
     }
 
-    pub fn note(&self, sheet: &mut Sheet) {
-        sheet.note(self.per_second(), RATE);
+    pub fn note(&self, sheet: &mut Sheet, rate: &str) {
+        sheet.note(self.per_second(), rate);
         self.usage.note(sheet, self.messages, "message");
     }
 }

@@ -27,7 +27,7 @@ pub async fn run(system: System, core: usize, load: &Load, sheet: &mut Sheet) ->
     let delays = std::mem::take(&mut *traffic.books.delays.lock());
     let warm = delays.into_iter().filter(|&(due, _)| due >= timetable.began + WARM_UP);
     sheet.note_delays(warm.map(|(_, delay)| delay).collect(), P50, P99);
-    timed.note(sheet);
+    timed.note(sheet, &format!("messages delivered a second, of {} offered", load.rate));
     sheet.note(total as f64, CHECKED);
     Ok(())
 }

@@ -9,26 +9,38 @@ use crate::figures::Sheet;
 use crate::servers::System;
 use crate::usage::resident_kib;
 
-/// Every connection carries large frames, so a buffer that stays large shows.
-pub const LARGE_FRAMES: Talk = Talk { one_customer_in: 1, ..Talk::LARGE };
+/// Large frames in flight at once.
+const WAVE: usize = 200;
 
-pub async fn run(system: System, talk: Talk, core: usize, load: &Load, sheet: &mut Sheet) -> anyhow::Result<()> {
+#[derive(Clone, Copy)]
+pub enum Burst {
+    Conversation,
+    /// One each way on every connection, so that a buffer that stays large shows.
+    LargeFrames,
+}
+
+pub async fn run(system: System, burst: Burst, core: usize, load: &Load, sheet: &mut Sheet) -> anyhow::Result<()> {
+    let talk = match burst {
+        Burst::Conversation => Talk::USUAL,
+        Burst::LargeFrames => Talk { one_customer_in: 1, ..Talk::LARGE },
+    };
     let (servers, mut traffic) = talk.gather(system, core, load).await?;
     let centers: Vec<_> = servers.processes().into_iter().filter(|(name, _)| name.ends_with("Center")).collect();
     let sizes = || centers.iter().map(|&(_, pid)| resident_kib(pid)).collect::<anyhow::Result<Vec<_>>>();
     traffic.during(sleep(WARM_UP)).await?;
     let before = sizes()?;
 
-    if talk.text_bytes == LARGE_FRAMES.text_bytes {
-        // A few at a time, since all at once would overload the store, and be refused.
-        let lanes: Vec<_> = (0..traffic.books.lanes()).collect();
-        for wave in lanes.chunks(200) {
-            wave.iter().for_each(|&lane| traffic.books.order(lane));
-            traffic.settle(&servers).await?;
+    match burst {
+        Burst::Conversation => {
+            traffic.converse();
+            traffic.during(sleep(load.length())).await?;
         }
-    } else {
-        traffic.converse();
-        traffic.during(sleep(load.length())).await?;
+        Burst::LargeFrames => {
+            for wave in Vec::from_iter(0..traffic.books.lanes()).chunks(WAVE) {
+                wave.iter().for_each(|&lane| traffic.books.order(lane));
+                traffic.settle(&servers).await?;
+            }
+        }
     }
     let busy = sizes()?;
     let total = traffic.settle(&servers).await?;

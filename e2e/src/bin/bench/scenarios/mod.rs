@@ -13,6 +13,7 @@ pub mod presence;
 use std::time::Duration;
 
 use self::conversation::Talk;
+use self::memory::Burst;
 use crate::Load;
 use crate::figures::Sheet;
 use crate::servers::System;
@@ -26,7 +27,7 @@ pub enum Work {
     Conversation(System, Talk),
     Latency(System),
     Idle(System),
-    Memory(System, Talk),
+    Memory(System, Burst),
     Post,
     Presence,
     Replay,
@@ -46,7 +47,7 @@ impl Work {
             Self::Conversation(system, talk) => conversation::run(system, talk, core, load, sheet).await,
             Self::Latency(system) => latency::run(system, core, load, sheet).await,
             Self::Idle(system) => idle::run(system, core, load, sheet).await,
-            Self::Memory(system, talk) => memory::run(system, talk, core, load, sheet).await,
+            Self::Memory(system, burst) => memory::run(system, burst, core, load, sheet).await,
             Self::Post => post::run(core, load, sheet).await,
             Self::Presence => presence::run(core, sheet).await,
             Self::Replay => mailbox::replay(core, load, sheet).await,

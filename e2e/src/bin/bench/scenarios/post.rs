@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use super::conversation::{Talk, TimedRun};
 use super::{CHECKED, WARM_UP};
 use crate::Load;
-use crate::figures::Sheet;
+use crate::figures::{RATE, Sheet};
 use crate::servers::{Servers, Setup, System};
 use crate::traffic::Books;
 
@@ -48,7 +48,7 @@ pub async fn run(core: usize, load: &Load, sheet: &mut Sheet) -> anyhow::Result<
     }
     let timed = TimedRun::take(&servers, &mut traffic, load.length()).await;
     posters.join_all().await.into_iter().collect::<anyhow::Result<()>>()?;
-    timed?.note(sheet);
+    timed?.note(sheet, RATE);
     sheet.note(traffic.settle(&servers).await? as f64, CHECKED);
     Ok(())
 }

@@ -25,7 +25,8 @@ pub async fn ejabberd(sandbox: &Arc<Sandbox>, population: Population) -> anyhow:
     configure(&process, "inetrc", include_str!("../../../../peers/inetrc"), port)?;
     let Population { customers, agents } = population;
     let register = format!(
-        r#"[ok = ejabberd_auth:try_register(list_to_binary(Prefix ++ integer_to_list(N - 1)), <<"localhost">>, <<"{PASSWORD}">>)
+        r#"[ok = ejabberd_auth:try_register(list_to_binary(Prefix ++ integer_to_list(N - 1)),
+                                           <<"localhost">>, <<"{PASSWORD}">>)
             || {{Prefix, Count}} <- [{{"{CUSTOMER}", {customers}}}, {{"{AGENT}", {agents}}}], N <- lists:seq(1, Count)],
            file:write_file("registered", "")."#
     );

@@ -13,7 +13,6 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::crowd::Crowd;
 
 const VISIT_INTERVAL: Duration = Duration::from_millis(50);
-const OTLP_ENDPOINT: &str = "OTEL_EXPORTER_OTLP_ENDPOINT";
 
 #[derive(Clone, Copy)]
 pub enum Surroundings {
@@ -88,7 +87,8 @@ impl Neighbour {
             }
             Self::StalledDatabase { database, .. } => node.configure(database.settings()),
             Self::LiveCollector(Collector { endpoint, .. }) | Self::DeadCollector { endpoint } => {
-                node.command.env(OTLP_ENDPOINT, endpoint);
+                // By default spans are exported every 5 s, which a short run might never see.
+                node.command.env("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint).env("OTEL_BSP_SCHEDULE_DELAY", "1000");
             }
         }
     }
