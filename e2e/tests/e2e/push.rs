@@ -1,7 +1,10 @@
 //! Which devices a message is pushed to, and what a push does to the mailbox.
 
-use deskwire_e2e::{Client, Desk, Hook, Post, eventually, with_hook_on_cluster_and_standalone};
+use deskwire_e2e::{
+    Client, Cluster, Desk, Hook, Post, Wire, eventually, message_to, with_hook_on_cluster_and_standalone,
+};
 use deskwire_schemas::v1::Platform;
+use redis::AsyncTypedCommands;
 use serde_json::json;
 
 use crate::support::*;
@@ -193,4 +196,23 @@ async fn a_push_replaces_nothing_once_the_recipient_has_had_a_session(desk: Desk
     hang_up(browser, "C1", &mut alice).await;
     settle(&desk, push, 200).await;
     assert_eq!(desk.uc1.login("C1").await.receive().await.text, "seen and not acked");
+}
+
+#[tokio::test]
+async fn a_full_queue_drops_and_counts_pushes_and_keeps_their_messages() {
+    let hanging = Hook::start().await;
+    let settings = json!({ "push_server_url": hanging.url, "send_rate_limit": 0, "mailbox_bytes": 1 << 30 });
+    let cluster = Cluster::start_with(settings).await;
+    for platform in [Platform::Web, Platform::Ios, Platform::Uwp] {
+        let mut device = cluster.uc1.login("C1").platform(platform).await;
+        device.set_push_id(platform.as_str_name()).await;
+    }
+    // Three pushes each, of which about 4,090 fit in 256 MiB.
+    let (mut alice, text) = (cluster.sc.login("alice").wire(Wire::Tcp).await, "x".repeat(64 * 1024));
+    for _ in 0..140 {
+        alice.submit_all((0..10).map(|_| message_to("C1", &text))).await;
+    }
+    outbox_jobs_reach(&cluster.desk(), "push", "given_up", 104.0).await;
+    assert!(cluster.desk().metric("deskwire_outbox_jobs_total", &["push", "given_up"]).await < 130.0);
+    assert_eq!(cluster.infra.redis().await.llen("off:C1").await.unwrap(), 1400);
 }

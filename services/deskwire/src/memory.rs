@@ -1,10 +1,20 @@
-//! Gives free memory back to the system when the machine is short of it.
+//! Gives free memory back to the system: soon after a burst, and all of it when the machine is short.
 
 use std::time::Duration;
 
 use sysinfo::{MemoryRefreshKind, System};
 
-/// A `threshold` of 0 is off. The allocator also gives memory back by itself, but only as it is used.
+const TIDY_INTERVAL: Duration = Duration::from_secs(1);
+
+/// The allocator gives back what has been free for a second, but only when it is called, which an idle node never does.
+pub async fn tidy() {
+    loop {
+        tokio::time::sleep(TIDY_INTERVAL).await;
+        mimalloc::collect(false);
+    }
+}
+
+/// A `threshold` of 0 is off.
 pub async fn monitor(threshold: u8, interval: Duration) {
     let (1.., Ok(mut system)) = (threshold, System::new()) else { return };
     loop {

@@ -60,6 +60,7 @@ pub async fn run(role: Role, Loaded { settings, without_effect }: Loaded, log: L
     tokio::spawn(admin.serve(listener));
     tokio::spawn(OptionFuture::from(tls.map(Tls::follow_files)));
     let interval = milliseconds(settings.memory_monitor_io_interval_ms);
+    tokio::spawn(memory::tidy());
     tokio::spawn(memory::monitor(settings.memory_monitor_release_threshold.0, interval));
     tracing::info!(%role, server_id, admin = %address, version = env!("CARGO_PKG_VERSION"), "started");
 

@@ -46,6 +46,7 @@ end
 
 accounts.save()
 notes.save()
+pushes.save()
 if presence.written then
   presence.expire_with_lease()
 end

@@ -5,9 +5,6 @@
 local accounts = { KEY = 'deskwire:accounts' }
 local cache, wanted, changed = {}, {}, {}
 
--- Lua cannot unpack more than 7,999 values. This is even, so that it never parts a field from its value.
-local MOST_ARGUMENTS = 4000
-
 -- Marks an account for the next `load`.
 function accounts.want(uid)
   if cache[uid] == nil then

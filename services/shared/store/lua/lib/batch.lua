@@ -27,6 +27,9 @@ local CLASSES = { '0', '1', '2' }
 -- A hash of single facts about the store, such as the version of its format.
 local META = 'deskwire:meta'
 
+-- Lua cannot unpack more than 7,999 values. This is even, so that it never parts a field from its value.
+local MOST_ARGUMENTS = 4000
+
 local steps = {}
 
 local time = call('TIME')

@@ -39,9 +39,23 @@ function logins.parse_device(record)
   end
 end
 
--- Without parsing the record. Inside a JSON string the quotes would be escaped, so only the field itself matches.
-function logins.has_push_id(record)
-  return record and find(record, '"push_id"%s*:%s*"[^"]')
+-- What `pushable_classes` has found, until a push id changes.
+local pushable = {}
+
+-- Inside a JSON string the quotes would be escaped, so only the field itself matches.
+local function has_push_id(record)
+  return record and find(record, '"push_id"%s*:%s*"[^"]', find(record, '"push_id"', 1, true) or #record)
+end
+
+-- The classes that have a push id, as digits. Not through `logins.read`: a presence key holds no device record.
+function logins.pushable_classes(uid)
+  if not pushable[uid] then
+    local records = redis.pcall('HMGET', uid, 'device:0', 'device:1', 'device:2')
+    pushable[uid] = (has_push_id(records[1]) and '0' or '')
+      .. (has_push_id(records[2]) and '1' or '')
+      .. (has_push_id(records[3]) and '2' or '')
+  end
+  return pushable[uid]
 end
 
 function logins.device(uid, class)
@@ -51,6 +65,7 @@ end
 -- A push id names one phone, so it is taken from whoever had it before.
 function logins.move_push_id(uid, class, old, new)
   local owner = uid .. ':' .. class
+  pushable[uid] = nil
   if old ~= '' and old ~= new and call('HGET', logins.PUSH_OWNERS, old) == owner then
     call('HDEL', logins.PUSH_OWNERS, old)
   end

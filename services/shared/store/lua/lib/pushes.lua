@@ -1,44 +1,72 @@
 -- Push jobs. A payload is "<from> <to> <class> <connected> <unattended> <seq> <message id> <protobuf Message>".
 -- `unattended` says that the recipient had no session at all when the message was accepted.
+--
+-- A job waits in the list, which is cheap to add to. Once a worker has taken it, it has a time of its own:
+-- deskwire:outbox:push:taken   hash: id -> payload
+-- deskwire:outbox:push:due     sorted set of ids, by the time in ms when a worker may next take each
 
--- A push server that is down must not fill the store. Beyond LIMIT, pushes are dropped and counted.
-local pushes = { LIMIT = 100000, BYTES = 256 * 1024 * 1024 }
+local pushes = { NEW = outbox.key('push'), TAKEN = outbox.key('push:taken'), DUE = outbox.key('push:due') }
 
-local function has_room_for(body)
-  pushes.count = pushes.count or call('ZCARD', outbox.PUSHES_DUE)
-  pushes.bytes = pushes.bytes or tonumber(call('HGET', META, 'push-bytes') or '0')
-  return pushes.count < pushes.LIMIT and pushes.bytes + #body <= pushes.BYTES
-end
+-- A push server that is down must not fill the store. Beyond these, pushes are dropped and counted.
+local MOST_PUSHES, MOST_PUSH_BYTES = 100000, 256 * 1024 * 1024
 
-local function schedule(from, to, class, flags, seq, message_id, body)
-  if not has_room_for(body) then
-    return call('HINCRBY', META, 'pushes-dropped', '1')
-  end
-  local id, payload = format('%016d', stamp(0)), table.concat({ from, to, class, flags, seq, message_id, body }, ' ')
-  call('HSET', outbox.PUSHES, id, payload)
-  call('ZADD', outbox.PUSHES_DUE, decimal(now_ms), id)
-  pushes.count, pushes.bytes = pushes.count + 1, call('HINCRBY', META, 'push-bytes', decimal(#payload))
+local new_pushes = {}
+
+function pushes.count()
+  return call('LLEN', pushes.NEW) + call('ZCARD', pushes.DUE)
 end
 
 function pushes.add(from, recipient, seq, message_id, body)
-  local live = sessions.live(recipient)
-  local records = redis.pcall('HMGET', recipient.uid, 'device:0', 'device:1', 'device:2')
-  for i, class in ipairs(CLASSES) do
-    if logins.has_push_id(records[i]) then
-      local session = sessions.of(recipient, class)
-      local connected = session and not sessions.is_paused(session)
-      if batch.push == 'all' or not connected then
-        local flags = (connected and '1 ' or '0 ') .. ((live[1] or live.in_doubt) and '0' or '1')
-        schedule(from, recipient.uid, class, flags, seq, message_id, body)
-      end
+  local to, live = recipient.uid, sessions.live(recipient)
+  local classes = logins.pushable_classes(to)
+  for i = 1, #classes do
+    local class = classes:sub(i, i)
+    local session = sessions.of(recipient, class)
+    local connected = session and not sessions.is_paused(session)
+    if batch.push == 'all' or not connected then
+      local flags = connected and ' 1 0 ' or (live[1] or live.in_doubt) and ' 0 0 ' or ' 0 1 '
+      local id = format('%016d', stamp(0))
+      new_pushes[#new_pushes + 1] =
+        id .. from .. ' ' .. to .. ' ' .. class .. flags .. seq .. ' ' .. message_id .. ' ' .. body
     end
   end
 end
 
+function pushes.save()
+  if not new_pushes[1] then
+    return
+  end
+  local room, kept, bytes = MOST_PUSHES - pushes.count(), 0, tonumber(call('HGET', META, 'push-bytes') or '0')
+  while kept < room and new_pushes[kept + 1] and bytes + #new_pushes[kept + 1] <= MOST_PUSH_BYTES do
+    kept, bytes = kept + 1, bytes + #new_pushes[kept + 1]
+  end
+  for first = 1, kept, MOST_ARGUMENTS do
+    call('RPUSH', pushes.NEW, unpack(new_pushes, first, math.min(first + MOST_ARGUMENTS - 1, kept)))
+  end
+  call('HSET', META, 'push-bytes', decimal(bytes))
+  if kept < #new_pushes then
+    call('HINCRBY', META, 'pushes-dropped', decimal(#new_pushes - kept))
+  end
+end
+
+-- The ids of up to `limit` jobs to attempt. Retries get at most half, so that they cannot starve new jobs.
+function pushes.take(limit)
+  local ids = call('ZRANGEBYSCORE', pushes.DUE, '0', decimal(now_ms), 'LIMIT', '0', decimal(math.ceil(limit / 2)))
+  local entries = #ids < limit and call('LRANGE', pushes.NEW, '0', decimal(limit - #ids - 1)) or {}
+  for _, entry in ipairs(entries) do
+    ids[#ids + 1] = entry:sub(1, 16)
+    call('HSET', pushes.TAKEN, ids[#ids], entry:sub(17))
+  end
+  if entries[1] then
+    call('LTRIM', pushes.NEW, decimal(#entries), '-1')
+  end
+  return ids
+end
+
 function pushes.read(id)
-  local payload = call('HGET', outbox.PUSHES, id)
+  local payload = call('HGET', pushes.TAKEN, id)
   if payload then
-    local job, body_at = { size = #payload }, nil
+    local job, body_at = { size = #id + #payload }, nil
     job.from, job.to, job.class, job.connected, job.unattended, job.seq, job.message_id, body_at =
       match(payload, '^([^ ]+) ([^ ]+) (%d) (%d) (%d) (%d+) (%w+) ()')
     job.body = payload:sub(body_at)
@@ -47,10 +75,9 @@ function pushes.read(id)
 end
 
 function pushes.remove(id, job)
-  call('ZREM', outbox.PUSHES_DUE, id)
+  call('ZREM', pushes.DUE, id)
   if job then
-    call('HDEL', outbox.PUSHES, id)
+    call('HDEL', pushes.TAKEN, id)
     call('HINCRBY', META, 'push-bytes', decimal(-job.size))
   end
-  pushes.count, pushes.bytes = nil, nil
 end

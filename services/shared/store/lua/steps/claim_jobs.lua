@@ -22,11 +22,11 @@ end
 
 local function claim_pushes(limit)
   local reply = { '' }
-  for _, id in ipairs(call('ZRANGEBYSCORE', outbox.PUSHES_DUE, '0', decimal(now_ms), 'LIMIT', '0', limit)) do
+  for _, id in ipairs(pushes.take(tonumber(limit))) do
     local job = pushes.read(id)
     local push = job and describe_push(job)
     if push then
-      call('ZADD', outbox.PUSHES_DUE, decimal(now_ms + PUSH_CLAIM_MS), id)
+      call('ZADD', pushes.DUE, decimal(now_ms + PUSH_CLAIM_MS), id)
       reply[#reply + 1] = id .. push
     else
       pushes.remove(id, job)
@@ -36,7 +36,7 @@ local function claim_pushes(limit)
   if dropped then
     call('HDEL', META, 'pushes-dropped')
   end
-  reply[1] = format('ok %d %d %s', now_us, call('ZCARD', outbox.PUSHES_DUE), dropped or '0')
+  reply[1] = format('ok %d %d %s', now_us, pushes.count(), dropped or '0')
   return reply
 end
 
@@ -44,7 +44,7 @@ function steps.claim_jobs(queue, limit)
   if queue == 'push' then
     return claim_pushes(limit)
   end
-  local key = 'deskwire:outbox:' .. queue
+  local key = outbox.key(queue)
   local reply = call('LRANGE', key, '0', decimal(limit - 1))
   table.insert(reply, 1, format('ok %d %d 0', now_us, call('LLEN', key)))
   return reply

@@ -1,11 +1,5 @@
 -- Gives "<status><pushable: 0 or 1>" for each of the uids, which come with spaces between them.
 
-local function is_pushable(uid)
-  -- Not `logins.read`: a presence key holds no device record, so its second lookup can be saved.
-  local records = redis.pcall('HMGET', uid, 'device:1', 'device:2')
-  return logins.has_push_id(records[1]) or logins.has_push_id(records[2])
-end
-
 function steps.query_presence(by_client, text)
   local reply, uids = { 'ok' }, {}
   for uid in text:gmatch('[^ ]+') do
@@ -19,7 +13,7 @@ function steps.query_presence(by_client, text)
     if forbidden then
       return forbidden
     end
-    reply[#reply + 1] = sessions.status(account) .. (is_pushable(uid) and '1' or '0')
+    reply[#reply + 1] = sessions.status(account) .. (find(logins.pushable_classes(uid), '[12]') and '1' or '0')
   end
   return table.concat(reply, ' ')
 end

@@ -20,7 +20,7 @@ local function settle_push(id, outcome, detail)
     msg_record.add('push', job.message_id, job.from, job.to, 'class ' .. job.class .. ' ' .. shown)
   end
   if outcome == 'retry' then
-    return call('ZADD', outbox.PUSHES_DUE, decimal(now_ms + detail), id)
+    return call('ZADD', pushes.DUE, decimal(now_ms + detail), id)
   end
   pushes.remove(id, job)
   if outcome == 'gone' then
@@ -35,7 +35,7 @@ end
 
 function steps.settle_jobs(queue, id, count, outcome, detail)
   id = format('%016d', tonumber(id))
-  local key = 'deskwire:outbox:' .. queue
+  local key = outbox.key(queue)
   if queue == 'push' then
     settle_push(id, outcome, detail)
   elseif outcome ~= 'retry' and (call('LINDEX', key, '0') or ''):sub(1, 16) == id then

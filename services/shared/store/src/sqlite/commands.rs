@@ -91,10 +91,12 @@ impl Keyspace {
                 Value::Int(self.number("SELECT count(*) FROM sets WHERE key = ? AND member = ?", [key, member])?)
             }
 
-            [b"RPUSH", key, value] => {
+            [b"RPUSH", key, ref values @ ..] => {
                 let list = self.list(key)?;
-                self.change("INSERT INTO lists VALUES (?, ?, ?)", params![key, list.end, value])?;
-                Value::Int(list.end - list.start + 1)
+                for (position, value) in (list.end..).zip(values) {
+                    self.change("INSERT INTO lists VALUES (?, ?, ?)", params![key, position, value])?;
+                }
+                Value::Int(list.end - list.start + values.len() as i64)
             }
             [b"LLEN", key] => self.list(key).map(|list| Value::Int(list.end - list.start))?,
             [b"LRANGE", key, first, last] => strings(self.list_range(key, first, last)?),

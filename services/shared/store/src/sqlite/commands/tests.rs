@@ -49,7 +49,7 @@ const FORMS: &[&str] = &[
     "HDEL hash text text",
     "SADD set text",
     "SISMEMBER set text",
-    "RPUSH list text",
+    "RPUSH list text text",
     "RPUSH list text",
     "RPUSH list text",
     "LLEN list",
