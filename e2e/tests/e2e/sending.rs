@@ -103,6 +103,8 @@ async fn a_send_whose_outcome_is_unknown_can_be_repeated_and_arrives_once() {
     assert_took_at_most(sent, promised_secs(5));
     cluster.infra.redis_server.thaw();
 
+    // Until it has rejoined, the node's lease may still run out between two requests.
+    cluster.sc.ready().await;
     eventually("the repeat is answered", async || {
         !is_refused(&alice.submit(with_client_id("C1", "unsure")).await, ErrorCode::Unavailable)
     })

@@ -46,6 +46,14 @@ pub(crate) struct Node {
     pub generation: AtomicU64,
     /// A batch failed, so the store may hold more or less than the node believes.
     pub in_doubt: AtomicBool,
+    /// Held through each batch of steps and each claim, or a new generation would fence the batch under way.
+    pub turn: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Steps,
+    Lease,
 }
 
 #[derive(Default)]
@@ -66,14 +74,15 @@ struct Batch {
 impl Store {
     /// Connects in the background. Steps are refused until a [`Lease`](crate::Lease) is acquired.
     pub fn new(backend: Backend, server_id: &str, rules: Rules) -> Self {
-        let node = Node { id: server_id.into(), backend, rules, generation: 0.into(), in_doubt: false.into() };
-        Self::connect(Arc::new(node))
+        let (generation, in_doubt, turn) = Default::default();
+        let node = Node { id: server_id.into(), backend, rules, generation, in_doubt, turn };
+        Self::connect(Arc::new(node), Purpose::Steps)
     }
 
-    pub(crate) fn connect(node: Arc<Node>) -> Self {
+    pub(crate) fn connect(node: Arc<Node>, purpose: Purpose) -> Self {
         let queue = Arc::<Queue>::default();
         let runner = Runner { link: node.backend.link(), node: node.clone(), memory: MemoryGauge::default() };
-        tokio::spawn(runner.run(queue.clone()));
+        tokio::spawn(runner.run(queue.clone(), purpose));
         Self { queue, node }
     }
 
@@ -186,9 +195,11 @@ struct Runner {
 }
 
 impl Runner {
-    async fn run(mut self, queue: Arc<Queue>) {
+    async fn run(mut self, queue: Arc<Queue>, purpose: Purpose) {
+        let node = self.node.clone();
         loop {
             let Batch { args, callbacks, opened, .. } = queue.next().await;
+            let _turn = if purpose == Purpose::Steps { Some(node.turn.lock().await) } else { None };
             let outcome = if opened.elapsed() > LONGEST_WAIT { Err(OVERLOADED) } else { self.call(args).await };
             match outcome {
                 Ok(replies) => callbacks.into_iter().zip(replies).for_each(|(done, reply)| done(Ok(reply))),

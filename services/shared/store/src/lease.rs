@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
+use crate::batcher::Purpose;
 use crate::steps::node::{Claim, Manner, Ping, Release, Renew, Verdict};
 use crate::{Role, Store, StoreError};
 
@@ -41,7 +42,8 @@ impl Lease {
     /// Waits for the store, and as a standby for the seat, for as long as it takes.
     pub async fn acquire(store: &Store, role: Role) -> Result<Self, LeaseError> {
         let holder = format!("{:016x}", rand::random::<u64>());
-        let lease = Self { store: Store::connect(store.node.clone()), steps: store.clone(), holder, role };
+        let lease =
+            Self { store: Store::connect(store.node.clone(), Purpose::Lease), steps: store.clone(), holder, role };
         let (mut standing_by, mut id_held_since, mut verdict) = (false, None, None);
         let mut first_turn_ends = Instant::now();
         loop {
@@ -111,6 +113,7 @@ impl Lease {
     /// `None` if the store did not answer.
     async fn claim(&self, manner: Manner) -> Result<Option<Verdict>, LeaseError> {
         let node = &self.store.node;
+        let _turn = node.turn.lock().await;
         let claim = Claim { holder: &self.holder, role: self.role, held: self.store.generation(), manner };
         match self.store.run(&claim).await.ok() {
             Some(Verdict::Deposed) => Err(LeaseError::Deposed(node.id.clone())),
