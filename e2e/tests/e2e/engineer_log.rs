@@ -170,6 +170,9 @@ async fn a_link_to_the_database_that_hangs_at_the_start_or_later_is_replaced() {
         within(promised_secs(10), "the link counts as lost", noticed).await;
         relay.restore();
         office.rows_become(&BOTH_LOGGED_OUT.repeat(outages)).await;
+        // The rows show before the node hears of them, and until then a new outage would count as the same one.
+        let recovered = async || office.node.log().matches("moving again").count() == outages;
+        eventually("the node has seen the outage end", recovered).await;
     }
 }
 
