@@ -71,9 +71,12 @@ async fn a_session_that_fell_behind_the_ack_of_another_device_is_told(desk: Desk
     let mut stalled = login_with_a_small_socket(&desk.uc1).await;
     let receipts = send_more_than_sockets_hold(&mut alice).await;
     let mut phone = desk.uc2.login("C1").platform(Platform::Ios).wire(Wire::Tcp).await;
+    let mut last = 0;
     for _ in &receipts {
-        phone.receive().await;
+        last = phone.message().await.seq;
     }
+    // With an id, so that it is in the store before the stalled session reads on.
+    phone.ack(last).await;
     alice.send("C1", "after the gap").await.unwrap();
 
     let mut before_the_gap = receipts.iter();

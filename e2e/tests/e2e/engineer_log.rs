@@ -140,6 +140,12 @@ async fn a_table_of_another_program_is_left_alone_and_the_rows_wait_for_a_new_na
     office.rows_become(&[("dave", "")]).await;
 }
 
+/// Rows show before the node hears that they are written, and until then a new outage would count as the same one.
+async fn outage_ends(office: &Office, outages: usize) {
+    let has_ended = async || office.node.log().matches("moving again").count() >= outages;
+    eventually("the node has seen the outage end", has_ended).await;
+}
+
 #[tokio::test]
 async fn rows_wait_for_a_database_that_is_down_at_the_start_or_later() {
     let mut office = Office::on_mariadb().await;
@@ -152,6 +158,7 @@ async fn rows_wait_for_a_database_that_is_down_at_the_start_or_later() {
         eventually("the outage is logged", async || office.node.log().matches("tried again").count() >= outages).await;
         office.mariadb().restart().await;
         office.rows_become(&BOTH_LOGGED_OUT.repeat(outages)).await;
+        outage_ends(&office, outages).await;
     }
 }
 
@@ -170,9 +177,7 @@ async fn a_link_to_the_database_that_hangs_at_the_start_or_later_is_replaced() {
         within(promised_secs(10), "the link counts as lost", noticed).await;
         relay.restore();
         office.rows_become(&BOTH_LOGGED_OUT.repeat(outages)).await;
-        // The rows show before the node hears of them, and until then a new outage would count as the same one.
-        let recovered = async || office.node.log().matches("moving again").count() == outages;
-        eventually("the node has seen the outage end", recovered).await;
+        outage_ends(&office, outages).await;
     }
 }
 
