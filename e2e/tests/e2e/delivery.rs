@@ -75,7 +75,7 @@ async fn a_session_that_fell_behind_the_ack_of_another_device_is_told(desk: Desk
     for _ in &receipts {
         last = phone.message().await.seq;
     }
-    // With an id, so that it is in the store before the stalled session reads on.
+    // All at once: one by one, acks could overtake the other session as it fills its socket, and leave two gaps.
     phone.ack(last).await;
     alice.send("C1", "after the gap").await.unwrap();
 
