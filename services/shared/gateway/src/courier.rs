@@ -1,5 +1,9 @@
 //! Takes news to sessions: straight to those of this node, and in parcels to those of others.
 
+use std::sync::Arc;
+
+use deskwire_bus::Bus;
+use deskwire_bus::subjects::Subject;
 use deskwire_schemas::cluster::notice::News;
 use deskwire_schemas::cluster::{Notice, Notices, Traced};
 use deskwire_schemas::v1;
@@ -8,6 +12,7 @@ use deskwire_store::Role;
 use deskwire_store::steps::{Route, SessionId};
 use deskwire_telemetry::trace::{Operation, Span};
 use foldhash::HashMap;
+use futures_util::StreamExt;
 use parking_lot::Mutex;
 use prost::Message;
 use tokio::sync::Notify;
@@ -51,6 +56,14 @@ impl Gateway {
     pub async fn next_parcels(&self) -> Vec<Parcel> {
         self.courier.ready.notified().await;
         std::mem::take(&mut *self.courier.waiting.lock()).parcels
+    }
+
+    /// Receives the parcels that come straight from the other kind of center, until it is dropped.
+    pub async fn receive_on(self: Arc<Self>, bus: Bus, subject: Subject<Notices>) {
+        let mut parcels = bus.subscribe(&subject).await;
+        while let Some(notices) = parcels.next().await {
+            self.receive(notices);
+        }
     }
 
     /// Hands another node's parcel to the sessions here.
