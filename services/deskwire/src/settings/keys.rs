@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::values::{
     ApiKey, DatabaseUrl, HeartbeatHost, HostAndPort, HttpUrl, KeepAlive, LogLevel, Mode, Name, NatsUrl, Networks,
-    Percent, RedisUrl, Secret, TableName, WebhookSecret,
+    Percent, RedisUrl, RedisUrls, Secret, TableName, WebhookSecret,
 };
 
 settings! {
@@ -87,6 +87,12 @@ settings! {
         redis_port: NonZeroU16 = NonZeroU16::new(6379).unwrap();
         /// Redis's password.
         redis_pwd: Option<Secret> = None;
+        /// Sentinels to ask for the primary, as `redis://host:26379` with commas between them. The keys above then give only the primary's password, database and use of TLS.
+        redis_sentinels: Option<RedisUrls> = None;
+        /// The name under which the Sentinels monitor it.
+        redis_sentinel_name: String = "mymaster".into();
+        /// A receipt, like every other reply, waits until this many replicas have the write. With fewer, requests get `unavailable`.
+        redis_replicas: u8 = 0;
         /// Milliseconds that one attempt to connect may take.
         redis_timeout: NonZeroU32 = NonZeroU32::new(2000).unwrap();
     }
@@ -135,7 +141,7 @@ settings! {
         heartbeat_max_sources: usize = 250_000;
     }
     "Messages" {
-        /// Sends a second for each session, in bursts of twice that; signals have as many again. 0 is no limit.
+        /// Sends a second for each session, in bursts of twice that; signals have as many again. 0 lifts this and the limit on other requests.
         send_rate_limit: u32 = 100;
         /// Messages that may wait for one account. Beyond it, senders get `mailbox_full`.
         mailbox_limit: NonZeroU32 = NonZeroU32::new(10_000).unwrap();

@@ -11,10 +11,10 @@ use deskwire_gateway::{GatewaySettings, Tls, TlsFiles};
 use deskwire_heartbeat::Timing;
 use deskwire_outbox::{EngineerStates, Pushes, Webhook};
 use deskwire_service_center::{DatabaseAddress, Destinations, RecordSettings};
-use deskwire_store::{PushTo, RedisSettings, Rules};
+use deskwire_store::{PushTo, RedisSettings, Rules, Sentinels};
 use redis::IntoConnectionInfo;
 
-use super::values::parse_keepalive;
+use super::values::{parse_keepalive, parse_redis_urls};
 use super::{Mode, Settings};
 use crate::cli::Role;
 
@@ -98,7 +98,8 @@ impl Settings {
             send_rate_limit: NonZeroU32::new(self.send_rate_limit),
             drain_timeout: milliseconds(self.drain_timeout_ms),
             tls,
-            trusted_proxies: self.enable_proxy_protocol.then(|| self.trusted_proxies.0.clone()),
+            behind_proxy: self.enable_proxy_protocol,
+            trusted_proxies: self.trusted_proxies.0.clone(),
             tcp_keepalive: self.websocket_ka_string.as_deref().and_then(parse_keepalive).flatten(),
             ws_protocol: self.ws_protocol_name.clone(),
             heartbeat_address: self.heartbeat_address(role).unwrap_or_default(),
@@ -197,7 +198,13 @@ impl Settings {
             let login = address.redis_settings().clone().set_password(&**password);
             address = address.set_redis_settings(login);
         }
-        Ok(RedisSettings { address, connect_timeout: milliseconds(self.redis_timeout) })
+        let sentinels = self.redis_sentinels.as_deref().map(parse_redis_urls).transpose()?;
+        Ok(RedisSettings {
+            address,
+            sentinels: sentinels.map(|addresses| Sentinels { addresses, name: self.redis_sentinel_name.clone() }),
+            replicas: self.redis_replicas,
+            connect_timeout: milliseconds(self.redis_timeout),
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use deskwire_bus::subjects::is_valid_name;
 use deskwire_gateway::TcpKeepalive;
 use deskwire_service_center::{DatabaseAddress, is_valid_table_name};
 use ipnet::IpNet;
-use redis::IntoConnectionInfo;
+use redis::{ConnectionInfo, IntoConnectionInfo, RedisResult};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use url::Url;
@@ -58,6 +58,7 @@ checked_text!(Secret, check: |_| Ok(()), show: hide);
 checked_text!(ApiKey, check: check_api_key, show: hide);
 checked_text!(NatsUrl, check: |url| deskwire_bus::check_url(url).map_err(cause), show: hide_passwords);
 checked_text!(RedisUrl, check: |url| url.into_connection_info().map(drop).map_err(cause), show: hide_passwords);
+checked_text!(RedisUrls, check: |urls| parse_redis_urls(urls).map(drop).map_err(cause), show: hide_passwords);
 
 checked_text!(DatabaseUrl, check: |url| url.parse::<DatabaseAddress>().map(drop).map_err(cause), show: hide_passwords);
 checked_text!(HttpUrl, check: check_http_url, show: hide_path);
@@ -112,6 +113,10 @@ pub fn parse_keepalive(text: &str) -> Option<Option<TcpKeepalive>> {
         )),
         _ => None,
     }
+}
+
+pub fn parse_redis_urls(urls: &str) -> RedisResult<Vec<ConnectionInfo>> {
+    urls.split(',').map(|url| url.trim().into_connection_info()).collect()
 }
 
 fn check_host_and_port(address: &str) -> Result<(), String> {

@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use anyhow::Context;
 use deskwire_schemas::{ErrorCode, limits};
+use futures_util::FutureExt;
 use socket2::SockRef;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::lobby::{Place, Seat};
 use crate::proxy::{self, Preamble};
-use crate::session::Session;
+use crate::session::{Session, busy};
 use crate::wire::{Connection, ReadError, Socket, Stream, upgrade};
 use crate::{Gateway, GatewaySettings};
 
@@ -21,6 +23,9 @@ use crate::{Gateway, GatewaySettings};
 const BACKLOG: u32 = 16_384;
 /// Accepting fails while the process is out of files, and at once again until a connection closes.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+/// Without this the kernel would hold megabytes for each client that has stopped reading.
+#[cfg(target_os = "linux")]
+const UNSENT_IN_KERNEL: u32 = 128 * 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Door {
@@ -58,7 +63,12 @@ impl Doors {
                 Ok((stream, peer)) => {
                     let visitor =
                         Visitor { gateway: gateway.clone(), door, peer: peer.ip().to_canonical(), claimed: None };
-                    connections.spawn(visitor.enter(stream, closing.clone(), connections.clone()));
+                    let (place, made_room) = Place::take(&closing);
+                    connections.spawn(visitor.enter(stream, place, closing.clone(), connections.clone()));
+                    if made_room {
+                        // Whoever was turned out must close before the next is let in.
+                        tokio::task::yield_now().await;
+                    }
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
@@ -79,28 +89,40 @@ struct Visitor {
 
 impl Visitor {
     /// The session gets a task of its own, so that an idle one does not keep the memory of its handshakes.
-    async fn enter(mut self, stream: TcpStream, closing: CancellationToken, connections: TaskTracker) {
+    async fn enter(mut self, stream: TcpStream, mut place: Place, closing: CancellationToken, tasks: TaskTracker) {
         let deadline = Instant::now() + limits::LOGIN_TIME;
-        let opened = closing.run_until_cancelled(timeout_at(deadline, self.open(stream))).await;
+        let opened = place.turned_out.run_until_cancelled(timeout_at(deadline, self.open(stream))).await;
         let mut connection = match opened.and_then(Result::ok).flatten() {
             Some(Ok(connection)) => connection,
-            Some(Err(refused)) => return refused.close().await,
+            Some(Err(refused)) => return see_off(refused, place).await,
             None => return,
         };
-        let address = match &self.gateway.settings.trusted_proxies {
-            Some(trusted) => proxy::believe(self.peer, self.claimed, trusted),
-            None => self.peer,
-        };
-        match closing.run_until_cancelled(timeout_at(deadline, connection.first_frame())).await {
-            Some(Ok(Ok(frame))) => match Session::log_in(&self.gateway, connection, frame, address).await {
-                Ok(session) => return drop(connections.spawn(session.run())),
-                Err(refused) => connection = refused,
+        match place.turned_out.run_until_cancelled(timeout_at(deadline, connection.first_frame())).await {
+            Some(Ok(Ok(frame))) => match Seat::take() {
+                Some(seat) => {
+                    drop(place);
+                    match Session::log_in(&self.gateway, connection, frame, self.address()).await {
+                        Ok(session) => return drop(tasks.spawn(session.run().map(|()| drop(seat)))),
+                        Err(refused) => (connection, place) = (refused, Place::take(&closing).0),
+                    }
+                }
+                None => {
+                    connection.queue_error(frame.id, busy("this node has as many connections as it may open files"))
+                }
             },
             Some(Ok(Err(ReadError::Unreadable(error)))) => connection.queue_error(0, error),
             Some(Err(_)) => connection.queue_error(0, ErrorCode::Unauthorized.because("no login within 10 s")),
+            None if !closing.is_cancelled() => {
+                connection.queue_error(0, busy("too many connections have yet to log in"))
+            }
             Some(Ok(Err(ReadError::Closed))) | None => return,
         }
-        connection.close().await;
+        see_off(connection, place).await;
+    }
+
+    fn address(&self) -> IpAddr {
+        let settings = &self.gateway.settings;
+        proxy::believe(self.peer, self.claimed.filter(|_| settings.behind_proxy), &settings.trusted_proxies)
     }
 
     /// Takes off the PROXY header, TLS and the WebSocket upgrade. A refused connection has its error queued; `None`
@@ -108,13 +130,12 @@ impl Visitor {
     async fn open(&mut self, mut stream: TcpStream) -> Option<Result<Connection, Connection>> {
         let settings = &self.gateway.settings;
         stream.set_nodelay(true).ok()?;
+        #[cfg(target_os = "linux")]
+        SockRef::from(&stream).set_tcp_notsent_lowat(UNSENT_IN_KERNEL).ok()?;
         if let Some(keepalive) = &settings.tcp_keepalive {
             SockRef::from(&stream).set_tcp_keepalive(keepalive).ok()?;
         }
-        let preamble = match settings.trusted_proxies {
-            Some(_) => Some(proxy::read_preamble(&mut stream).await?),
-            None => None,
-        };
+        let preamble = if settings.behind_proxy { Some(proxy::read_preamble(&mut stream).await?) } else { None };
         let stream: Box<dyn Stream> = match &settings.tls {
             Some(tls) => Box::new(Box::pin(tls.acceptor().accept(stream)).await.ok()?),
             None => Box::new(stream),
@@ -140,5 +161,14 @@ impl Visitor {
             _ => forwarded_for.as_deref().and_then(proxy::last_forwarded),
         };
         Some(Ok(connection))
+    }
+}
+
+/// One that is turned out gets what a single write can tell it.
+async fn see_off(connection: Connection, place: Place) {
+    tokio::select! {
+        biased;
+        () = connection.close() => {}
+        () = place.turned_out.cancelled() => {}
     }
 }

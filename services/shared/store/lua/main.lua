@@ -47,6 +47,9 @@ end
 accounts.save()
 notes.save()
 pushes.save()
+if clock_is_behind then
+  call('HSET', META, 'last-number', decimal(last_stamp))
+end
 if presence.written then
   presence.expire_with_lease()
 end

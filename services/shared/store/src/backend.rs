@@ -2,7 +2,7 @@
 
 use redis::Value;
 
-use crate::redis_link::{RedisLink, RedisSettings};
+use crate::redis::{RedisLink, RedisSettings};
 use crate::sqlite::SqliteStore;
 use crate::step::Args;
 
@@ -18,8 +18,8 @@ pub(crate) enum Link {
     Sqlite(SqliteStore),
 }
 
-/// The batch may or may not have run. The link has logged why.
-pub(crate) struct LinkDown;
+/// The batch may or may not have run. This is what clients are told; the link has logged the details.
+pub(crate) struct LinkDown(pub &'static str);
 
 impl Backend {
     pub(crate) fn link(&self) -> Link {
@@ -41,6 +41,6 @@ impl Link {
             Self::Redis(link) => link.run(&header, &steps).await?,
             Self::Sqlite(store) => store.run(header, steps).await?,
         };
-        reply.into_sequence().map_err(|_| LinkDown)
+        reply.into_sequence().map_err(|_| LinkDown("the store's reply cannot be read"))
     }
 }

@@ -11,6 +11,7 @@ use redis::Value;
 use tokio::sync::{Notify, oneshot};
 
 use crate::backend::{Backend, Link, LinkDown};
+use crate::clock::StoreClock;
 use crate::rules::Rules;
 use crate::step::{Args, Step, StoreError, into_bytes, read_reply};
 use crate::steps::node::Ping;
@@ -46,6 +47,7 @@ pub(crate) struct Node {
     pub generation: AtomicU64,
     /// A batch failed, so the store may hold more or less than the node believes.
     pub in_doubt: AtomicBool,
+    pub clock: StoreClock,
     /// Held through each batch of steps and each claim, or a new generation would fence the batch under way.
     pub turn: tokio::sync::Mutex<()>,
 }
@@ -74,8 +76,8 @@ struct Batch {
 impl Store {
     /// Connects in the background. Steps are refused until a [`Lease`](crate::Lease) is acquired.
     pub fn new(backend: Backend, server_id: &str, rules: Rules) -> Self {
-        let (generation, in_doubt, turn) = Default::default();
-        let node = Node { id: server_id.into(), backend, rules, generation, in_doubt, turn };
+        let (generation, in_doubt, clock, turn) = Default::default();
+        let node = Node { id: server_id.into(), backend, rules, generation, in_doubt, clock, turn };
         Self::connect(Arc::new(node), Purpose::Steps)
     }
 
@@ -158,7 +160,7 @@ pub type Answer<T> = Box<dyn FnOnce(Result<T, StoreError>) + Send>;
 pub fn answer<T: Send + 'static>(call: impl FnOnce(Answer<T>)) -> BoxFuture<'static, Result<T, StoreError>> {
     let (sender, receiver) = oneshot::channel();
     call(Box::new(|result| drop(sender.send(result))));
-    Box::pin(async { receiver.await.unwrap_or(Err(StoreError::Unreachable)) })
+    Box::pin(async { receiver.await.unwrap_or(Err(StoreError::Unreachable("the node is stopping"))) })
 }
 
 impl Queue {
@@ -209,13 +211,13 @@ impl Runner {
     }
 
     async fn call(&mut self, steps: Args) -> Result<std::vec::IntoIter<Value>, StoreError> {
-        let Node { id, rules, generation, in_doubt, .. } = &*self.node;
+        let Node { id, rules, generation, in_doubt, clock, .. } = &*self.node;
         let mut header = Args::default();
         header.bytes(id).number(generation.load(Ordering::Relaxed)).bytes(self.memory.before(&steps));
-        rules.write(&mut header);
-        let replies = self.link.run(header, steps).await.map_err(|LinkDown| {
+        rules.write(header.number(clock.now_us()));
+        let replies = self.link.run(header, steps).await.map_err(|LinkDown(cause)| {
             in_doubt.store(true, Ordering::Relaxed);
-            StoreError::Unreachable
+            StoreError::Unreachable(cause)
         });
         let mut replies = replies?.into_iter();
         self.memory.set(replies.next().and_then(into_bytes).is_some_and(|state| state == b"full"));
@@ -243,7 +245,9 @@ impl MemoryGauge {
 
     fn set(&mut self, full: bool) {
         if full && !self.full {
-            tracing::warn!("Redis is near its maxmemory: sends are refused until acks or an operator make room");
+            tracing::warn!(
+                "the store is nearly full (Redis's maxmemory, or the disk): sends are refused until there is room"
+            );
         }
         self.full = full;
     }

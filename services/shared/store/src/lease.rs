@@ -6,16 +6,13 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use crate::batcher::Purpose;
+use crate::standby::Standby;
 use crate::steps::node::{Claim, Manner, Ping, Release, Renew, Verdict};
 use crate::{Role, Store, StoreError};
 
 /// The lease itself lasts 5 s.
 const RENEW_INTERVAL: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_millis(250);
-/// Long enough for the lease of a process that has just died to run out.
-const ID_WAIT: Duration = Duration::from_secs(6);
-/// After a store outage the active ServiceCenter is back within this, so until then a standby leaves the seat to it.
-const FIRST_TURN: Duration = Duration::from_secs(4);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LeaseError {
@@ -44,34 +41,24 @@ impl Lease {
         let holder = format!("{:016x}", rand::random::<u64>());
         let lease =
             Self { store: Store::connect(store.node.clone(), Purpose::Lease), steps: store.clone(), holder, role };
-        let (mut standing_by, mut id_held_since, mut verdict) = (false, None, None);
-        let mut first_turn_ends = Instant::now();
+        let mut standby = Standby::new(Instant::now());
         loop {
-            let asked = Instant::now();
-            let is_reachable = lease.can_reach_store().await;
-            let is_calm = asked >= first_turn_ends && asked.elapsed() <= RENEW_INTERVAL;
-            // A standby looks before it takes, because a claim that an outage held up would run ahead of a renewal.
-            let may_take = (!standing_by || verdict == Some(Verdict::SeatLapsed)) && is_calm;
-            let manner = match store.node.backend.is_exclusive() {
-                true => Manner::Alone,
-                false if may_take => Manner::Plain,
-                false => Manner::Patient,
-            };
-            verdict = if is_reachable { lease.claim(manner).await? } else { None };
-            if verdict.is_none() || asked.elapsed() > RENEW_INTERVAL {
-                first_turn_ends = Instant::now() + FIRST_TURN;
+            let (asked, mut verdict) = (Instant::now(), None);
+            if lease.can_reach_store().await {
+                let is_alone = store.node.backend.is_exclusive();
+                verdict =
+                    lease.claim(if is_alone { Manner::Alone } else { standby.manner(asked, Instant::now()) }).await?;
             }
-            id_held_since = (verdict == Some(Verdict::IdHeld)).then(|| id_held_since.unwrap_or(asked));
             match verdict {
                 Some(Verdict::Granted(_)) => return Ok(lease),
-                Some(Verdict::SeatHeld) if !standing_by => {
+                Some(Verdict::SeatHeld) if !standby.is_standing_by => {
                     tracing::info!("another ServiceCenter is active; standing by");
-                    standing_by = true;
-                }
-                _ if id_held_since.is_some_and(|since: Instant| since.elapsed() >= ID_WAIT) => {
-                    return Err(LeaseError::IdHeld(store.server_id().into()));
                 }
                 _ => {}
+            }
+            standby.handle(verdict, asked, Instant::now());
+            if standby.id_is_taken(Instant::now()) {
+                return Err(LeaseError::IdHeld(store.server_id().into()));
             }
             sleep(RETRY_INTERVAL).await;
         }
@@ -84,8 +71,11 @@ impl Lease {
     pub async fn keep(&self, mut rejoined: impl FnMut()) -> LeaseError {
         loop {
             sleep(RENEW_INTERVAL).await;
-            if matches!(self.store.run(&Renew).await, Ok(true)) && self.store.is_reachable() {
-                continue;
+            if let Ok(renewed) = self.store.run(&Renew).await {
+                self.store.node.clock.observe(renewed.time_us);
+                if renewed.presence_is_whole && self.store.is_reachable() {
+                    continue;
+                }
             }
             self.store.node.in_doubt.store(true, Ordering::Relaxed);
             loop {
@@ -107,7 +97,7 @@ impl Lease {
 
     /// A node must not count as joined while only its lease can get through.
     async fn can_reach_store(&self) -> bool {
-        !matches!(self.steps.run(&Ping).await, Err(StoreError::Unreachable))
+        !matches!(self.steps.run(&Ping).await, Err(StoreError::Unreachable(_)))
     }
 
     /// `None` if the store did not answer.
@@ -121,6 +111,7 @@ impl Lease {
             Some(Verdict::NewerFormat) => Err(LeaseError::NewerFormat),
             verdict => {
                 if let Some(Verdict::Granted(generation)) = verdict {
+                    node.clock.observe(generation);
                     node.generation.store(generation, Ordering::Relaxed);
                     node.in_doubt.store(false, Ordering::Relaxed);
                 }

@@ -41,8 +41,8 @@ impl FromReply for bool {
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     /// The step may or may not have run.
-    #[error("the store cannot be reached")]
-    Unreachable,
+    #[error("{0}")]
+    Unreachable(&'static str),
     /// Any other reason to try again later.
     #[error("{0}")]
     Unavailable(&'static str),
@@ -61,7 +61,7 @@ impl StoreError {
         match self {
             Self::Refused(refusal) => refusal.kind().unwrap_or(ErrorCode::Unavailable),
             Self::Ended(_) => ErrorCode::Kicked,
-            Self::Unreachable | Self::Unavailable(_) | Self::Fenced => ErrorCode::Unavailable,
+            Self::Unreachable(_) | Self::Unavailable(_) | Self::Fenced => ErrorCode::Unavailable,
         }
     }
 }

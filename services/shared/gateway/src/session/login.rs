@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use deskwire_liveness::session::{self, SessionName};
 use deskwire_schemas::cluster::notice::News;
@@ -22,8 +22,8 @@ use super::delivery::{Arrival, Delivery};
 use super::requests::{self, Requests};
 use super::silence::Silence;
 use super::{Pulse, Reconciling, Session};
-use crate::Gateway;
 use crate::wire::Connection;
+use crate::{Gateway, proxy};
 
 /// With the time that the store may take, a login is still answered within 5 s.
 const LOGIN_QUEUE_TIME: Duration = Duration::from_millis(1500);
@@ -47,14 +47,24 @@ impl Session {
             requests::require_id(request_id)?;
             let class = request.check()?;
             let status = if request.status() == Status::Offline { Status::Online } else { request.status() };
-            let _slot =
-                timeout(LOGIN_QUEUE_TIME, gateway.login_slots.acquire()).await.map_err(|_| too_many_logins())?;
+            let slot = timeout(LOGIN_QUEUE_TIME, gateway.login_slots.acquire()).await;
+            let _slot = slot.map_err(|_| busy("more logins at once than this node can serve"))?;
+            if let Some(wait) = gateway.guesses.lock().wait(address, &request.uid, Instant::now()) {
+                return Err(ErrorCode::RateLimited
+                    .because("too many failed logins from this address")
+                    .retry_after(wait));
+            }
             let inbox = gateway.sessions.add(id).ok_or(StoreError::Unavailable("this node is shutting down"))?;
             let server_id = gateway.store.server_id();
             let record = (gateway.role == Role::Engineer).then(|| record(id, &request, address, server_id));
             let step =
                 Login { request: &request, session: id, class, status, address, server_id, record: record.as_deref() };
-            let logged_in = gateway.store.run(&step).await?;
+            let logged_in = gateway.store.run(&step).await.inspect_err(|error| {
+                if error.code() == ErrorCode::Unauthorized {
+                    let is_proxy = proxy::is_trusted(address, &gateway.settings.trusted_proxies);
+                    gateway.guesses.lock().failed(address, is_proxy, &request.uid, Instant::now());
+                }
+            })?;
             Ok::<_, Error>((inbox, step.badge(&logged_in), status, logged_in, request, record))
         };
         let admitted = admitted.await;
@@ -102,7 +112,6 @@ impl Session {
             reconciling: Reconciling::default(),
             silence: Silence::new(),
             pulse: Pulse::default(),
-            pulse_as_of: 0,
             connection,
             ending: None,
         })
@@ -121,7 +130,7 @@ fn record(session: SessionId, login: &v1::Login, address: IpAddr, server_id: &st
     })
 }
 
-fn too_many_logins() -> Error {
-    let wait = Duration::from_millis(rand::random_range(1000..10_000));
-    ErrorCode::Unavailable.because("more logins at once than this node can serve").retry_after(wait)
+/// Asks for a wait that is spread out, so that everyone who was refused does not return together.
+pub fn busy(cause: &str) -> Error {
+    ErrorCode::Unavailable.because(cause).retry_after(Duration::from_millis(rand::random_range(1000..10_000)))
 }

@@ -4,6 +4,7 @@ mod delivery;
 mod ending;
 mod login;
 mod outlet;
+mod pace;
 mod pulse;
 mod reconciling;
 mod requests;
@@ -26,6 +27,7 @@ use crate::inbox::{Event, Inbox};
 use crate::wire::{Connection, ReadError};
 use delivery::{Delivery, Outlet};
 use ending::Ending;
+pub use login::busy;
 use pulse::Pulse;
 use reconciling::Reconciling;
 use requests::Requests;
@@ -53,8 +55,6 @@ pub struct Session {
     reconciling: Reconciling,
     silence: Silence,
     pulse: Pulse,
-    /// The time of the monitor's latest event. Each kind has its own subject, so they can overtake each other.
-    pulse_as_of: u64,
     /// Once set, the session only waits for the answers that it owes.
     ending: Option<Ending>,
 }
@@ -90,11 +90,12 @@ impl Session {
             return if self.requests.all_answered() { Poll::Ready(()) } else { Poll::Pending };
         }
         // Moving a timer costs more than waking early, so it is only ever brought forward.
-        let due = [self.reconcile_if_due(now), pulse_due].into_iter().flatten().fold(silence_due, Instant::min);
+        let dues = [self.reconcile_if_due(now), pulse_due, self.requests.pace.rests_until(now)];
+        let due = dues.into_iter().flatten().fold(silence_due, Instant::min);
         if due < alarm.deadline() || alarm.is_elapsed() {
             alarm.as_mut().reset(due);
         }
-        if alarm.poll(cx).is_ready() || !awaits_input && self.can_read() {
+        if alarm.poll(cx).is_ready() || !awaits_input && self.can_read(now) {
             cx.waker().wake_by_ref();
         }
         Poll::Pending
@@ -118,11 +119,7 @@ impl Session {
             Event::Expect(seq) => self.delivery.expect(seq),
             Event::Page(result) => self.handle_page(result, now),
             Event::Check(permit) => self.reconciling.request(permit),
-            Event::Pulse { kind, at } if at >= self.pulse_as_of => {
-                self.pulse_as_of = at;
-                self.pulse.handle_event(kind, now);
-            }
-            Event::Pulse { .. } => {}
+            Event::Pulse { kind, at } => self.pulse.handle_event(kind, at, now),
             Event::Tell(body) => self.tell(*body),
             Event::RosterChanges(changes) => {
                 changes.iter().for_each(|change| self.tell(Body::Engineer(change.clone())))
@@ -143,15 +140,16 @@ impl Session {
         }
     }
 
-    fn can_read(&self) -> bool {
-        self.ending.is_none() && self.requests.has_room() && self.connection.backlog() < BACKLOG_STOPS_INPUT
+    fn can_read(&self, now: Instant) -> bool {
+        let has_room = self.requests.has_room() && self.connection.backlog() < BACKLOG_STOPS_INPUT;
+        has_room && self.ending.is_none() && self.requests.pace.rests_until(now).is_none()
     }
 
     /// True if it read all there was, and so will be woken by more.
     fn read_frames(&mut self, cx: &mut Context<'_>, now: Instant) -> bool {
         let mut read_all = false;
         for _ in 0..FRAMES_PER_TURN {
-            if !self.can_read() {
+            if !self.can_read(now) {
                 break;
             }
             let Poll::Ready(incoming) = self.connection.poll_frame(cx) else {
@@ -161,7 +159,7 @@ impl Session {
             self.silence.heard(now);
             match incoming {
                 Ok(Some((frame, size))) => self.handle_frame(frame, size),
-                Ok(None) => {}
+                Ok(None) => drop(self.keep_pace(None)),
                 Err(ReadError::Closed) => self.end(Ending::Disconnected),
                 Err(ReadError::Unreadable(error)) => self.end(Ending::Unreadable(error.into())),
             }

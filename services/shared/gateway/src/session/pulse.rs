@@ -9,8 +9,15 @@ use tokio::time::Instant;
 /// The least that a probe gets, even if `dead` comes right behind `lost`.
 const PROBE_TIME: Duration = Duration::from_millis(1500);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Pulse {
+#[derive(Default)]
+pub struct Pulse {
+    state: State,
+    /// The time of the monitor's latest event. Each kind has its own subject, so they can overtake each other.
+    as_of: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+enum State {
     #[default]
     Trusted,
     /// The probe is unanswered, and deliveries are paused.
@@ -20,30 +27,34 @@ pub enum Pulse {
 }
 
 impl Pulse {
-    pub fn handle_event(&mut self, kind: EventKind, now: Instant) {
+    pub fn handle_event(&mut self, kind: EventKind, at: u64, now: Instant) {
+        if at < self.as_of {
+            return;
+        }
         let is_dead = kind == EventKind::Dead;
-        *self = match (kind, *self) {
-            (EventKind::Acquired | EventKind::Beat | EventKind::Reacquired, _) | (EventKind::Dead, Self::Answered) => {
-                Self::Trusted
+        self.as_of = at;
+        self.state = match (kind, self.state) {
+            (EventKind::Acquired | EventKind::Beat | EventKind::Reacquired, _) | (EventKind::Dead, State::Answered) => {
+                State::Trusted
             }
-            (_, Self::Doubted { probed_at, .. }) => Self::Doubted { probed_at, is_dead },
-            _ => Self::Doubted { probed_at: now, is_dead },
+            (_, State::Doubted { probed_at, .. }) => State::Doubted { probed_at, is_dead },
+            _ => State::Doubted { probed_at: now, is_dead },
         };
     }
 
     pub fn heard(&mut self) {
         if self.is_doubted() {
-            *self = Self::Answered;
+            self.state = State::Answered;
         }
     }
 
-    pub fn is_doubted(self) -> bool {
-        matches!(self, Self::Doubted { .. })
+    pub fn is_doubted(&self) -> bool {
+        matches!(self.state, State::Doubted { .. })
     }
 
-    pub fn close_at(self) -> Option<Instant> {
-        match self {
-            Self::Doubted { probed_at, is_dead: true } => Some(probed_at + PROBE_TIME),
+    pub fn close_at(&self) -> Option<Instant> {
+        match self.state {
+            State::Doubted { probed_at, is_dead: true } => Some(probed_at + PROBE_TIME),
             _ => None,
         }
     }

@@ -77,7 +77,7 @@ impl Session {
         match error {
             StoreError::Ended(reason) => self.end(Ending::Goodbye(*reason)),
             StoreError::Refused(_) => {}
-            StoreError::Unreachable | StoreError::Unavailable(_) | StoreError::Fenced => {
+            StoreError::Unreachable(_) | StoreError::Unavailable(_) | StoreError::Fenced => {
                 self.reconciling.needed = true;
                 self.reconciling.not_before.get_or_insert(now + Duration::from_millis(rand::random_range(500..1500)));
             }

@@ -2,17 +2,16 @@
 
 use std::num::NonZeroU32;
 
-use deskwire_schemas::ErrorCode;
 use deskwire_schemas::cluster::notice::News;
 use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{ClientFrame, Empty, Engineers, Error, Signal};
+use deskwire_schemas::{ErrorCode, limits};
 use deskwire_store::StoreError;
 use deskwire_store::steps::message::{Ack, Locate, Sender};
 use deskwire_store::steps::session::{SetPushId, SetStatus};
-use governor::clock::Clock;
-use governor::{DefaultDirectRateLimiter, Quota};
 
+use super::pace::{Kind, Pace};
 use super::{Ending, Session};
 use crate::inbox::Event;
 
@@ -30,9 +29,7 @@ pub struct Requests {
     pub acked: u64,
     /// Acks that came together and without an id go to the store as one.
     ack_is_waiting: bool,
-    /// Made at the first send, and the first signal.
-    send_limiter: Option<Box<DefaultDirectRateLimiter>>,
-    signal_limiter: Option<Box<DefaultDirectRateLimiter>>,
+    pub pace: Pace,
 }
 
 impl Requests {
@@ -56,11 +53,11 @@ pub fn require_id(id: u32) -> Result<(), Error> {
 impl Session {
     pub(super) fn handle_frame(&mut self, ClientFrame { id, request }: ClientFrame, size: usize) {
         let wants_no_reply = id == 0 && matches!(request, Some(Request::Ack(_) | Request::Signal(_)));
-        let outcome = match request {
+        let outcome = self.keep_pace(request.as_ref()).and_then(|()| match request {
             Some(request) if wants_no_reply => self.handle_request(0, size, request),
             Some(request) => require_id(id).and_then(|()| self.handle_request(id, size, request)),
             None => Err(ErrorCode::BadRequest.because("the frame holds no request that this server knows")),
-        };
+        });
         if let Err(error) = outcome
             && !wants_no_reply
         {
@@ -68,12 +65,23 @@ impl Session {
         }
     }
 
+    /// `None` is traffic that holds no request.
+    pub(super) fn keep_pace(&mut self, request: Option<&Request>) -> Result<(), Error> {
+        let (kind, extra) = match request {
+            Some(Request::Send(_)) => (Kind::Sends, 0),
+            Some(Request::Signal(_)) => (Kind::Signals, 0),
+            Some(Request::Ack(ack)) if ack.seq.min(self.delivery.cursor()) > self.requests.acked => return Ok(()),
+            Some(Request::QueryPresence(query)) => (Kind::Others, query.uids.len().min(limits::PRESENCE_UIDS) / 50),
+            _ => (Kind::Others, 0),
+        };
+        let cost = NonZeroU32::MIN.saturating_add(extra as u32);
+        self.requests.pace.allow(kind, cost, self.gateway.settings.send_rate_limit)
+    }
+
     fn handle_request(&mut self, id: u32, size: usize, request: Request) -> Result<(), Error> {
-        let rate = self.gateway.settings.send_rate_limit;
         match request {
             Request::Send(send) => {
                 send.check()?;
-                limit(&mut self.requests.send_limiter, rate, "sends")?;
                 let answer = self.answer_later(id, size);
                 self.gateway.send(Sender::Session(&self.badge), send, |receipt| answer(receipt.map(Body::Receipt)));
             }
@@ -89,7 +97,6 @@ impl Session {
             }
             Request::Signal(signal) => {
                 signal.check()?;
-                limit(&mut self.requests.signal_limiter, rate, "signals")?;
                 self.signal(id, size, signal);
             }
             Request::SetStatus(request) => {
@@ -152,18 +159,4 @@ impl Session {
         let answer = self.answer_later(id, size);
         |result| answer(result.map(|()| OK))
     }
-}
-
-fn limit(
-    limiter: &mut Option<Box<DefaultDirectRateLimiter>>,
-    rate: Option<NonZeroU32>,
-    what: &str,
-) -> Result<(), Error> {
-    let Some(rate) = rate else { return Ok(()) };
-    let quota = || Quota::per_second(rate).allow_burst(rate.saturating_add(rate.get()));
-    let limiter = limiter.get_or_insert_with(|| Box::new(DefaultDirectRateLimiter::direct(quota())));
-    limiter.check().map_err(|too_soon| {
-        let wait = too_soon.wait_time_from(limiter.clock().now());
-        ErrorCode::RateLimited.because(format!("more than {rate} {what} a second")).retry_after(wait)
-    })
 }

@@ -12,15 +12,17 @@ local batch = {
   generation = ARGV[2],
   -- 'room', 'full', or 'measure' when the node wants it looked up again.
   memory = ARGV[3],
-  users_may_talk = ARGV[4] == '1',
-  mailbox_limit = tonumber(ARGV[5]),
-  mailbox_bytes = tonumber(ARGV[6]),
+  -- What the time is at least, in µs, by the clocks of the stores that the node has used.
+  clock = tonumber(ARGV[4]),
+  users_may_talk = ARGV[5] == '1',
+  mailbox_limit = tonumber(ARGV[6]),
+  mailbox_bytes = tonumber(ARGV[7]),
   -- Which devices are pushed to: 'none', 'absent' or 'all'.
-  push = ARGV[7],
-  announces_engineers = ARGV[8] == '1',
-  msg_record = ARGV[9] == '1',
+  push = ARGV[8],
+  announces_engineers = ARGV[9] == '1',
+  msg_record = ARGV[10] == '1',
 }
-local FIRST_STEP = 10
+local FIRST_STEP = 11
 
 local CLASSES = { '0', '1', '2' }
 
@@ -40,9 +42,15 @@ local function decimal(number)
   return format('%d', number)
 end
 
--- A number above `previous` and every earlier one of this batch. It follows the clock, so that it is also above
--- any number that a store brought back from older data has forgotten.
-local last_stamp = now_us
+-- Numbers follow the clock, so that they are above any that a store brought back from older data has forgotten.
+-- While this store's clock is behind an earlier one's, they follow that, and the last is kept so that none repeats.
+local function last_number_kept()
+  return tonumber(call('HGET', META, 'last-number') or '0')
+end
+local clock_is_behind = batch.clock > now_us
+local last_stamp = clock_is_behind and math.max(batch.clock, last_number_kept()) or now_us
+
+-- A number above `previous` and every earlier one of this batch.
 local function stamp(previous)
   last_stamp = last_stamp + 1
   return last_stamp > previous and last_stamp or previous + 1

@@ -16,7 +16,8 @@ function leases.parse(name, record)
     role = role,
     holder = holder,
     first = first,
-    live = expires > now_ms,
+    -- One that would last too long was written by a clock that was ahead, and its holder may be long dead.
+    live = expires > now_ms and expires < now_ms + 2 * leases.DURATION_MS,
     route = ':' .. role .. ':' .. name,
   }
 end
@@ -37,7 +38,7 @@ function leases.holds(name, generation)
 end
 
 local function has_just_rejoined(lease)
-  return lease.live and lease.generation ~= lease.first and now_us - lease.generation < 4000000
+  return lease.live and lease.generation ~= lease.first and last_stamp - lease.generation < 4000000
 end
 
 -- Whether the process that had `generation` of this lease is likely to put its sessions back in a moment: it has just

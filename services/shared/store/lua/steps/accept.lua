@@ -28,7 +28,7 @@ function steps.accept(from, badge, to, client_id, message_id, body)
   elseif not mailbox.has_room(recipient, body) then
     return refuse('mailbox_full', 'the recipient has too many messages waiting')
   elseif batch.memory == 'full' then
-    return refuse('unavailable', 'the store is nearly out of memory')
+    return refuse('unavailable', 'the store is nearly out of memory or disk space')
   end
 
   local previous = recipient.newest

@@ -23,7 +23,7 @@ function steps.claim(holder, role, held, manner)
     return 'ok newer-format'
   end
   held = tonumber(held)
-  local newest = held
+  local newest = math.max(held, last_number_kept())
   for _, name in ipairs(role == 'e' and { leases.SEAT, batch.node } or { batch.node }) do
     local lease = leases.read(name)
     local foreign = lease and lease.holder ~= holder

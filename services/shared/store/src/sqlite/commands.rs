@@ -11,6 +11,8 @@ use rusqlite::{Connection, OptionalExtension, Params, Transaction, params};
 use super::OpenError;
 
 const FORMAT: i32 = 1;
+/// Sends stop when the disk has less room than this, or than a tenth of its size.
+const FREE_BYTES: u64 = 64 * 1024 * 1024;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CommandError {
@@ -58,7 +60,7 @@ impl Keyspace {
                 let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
                 strings([now.as_secs(), now.subsec_micros().into()].map(|part| part.to_string().into_bytes()))
             }
-            [b"INFO", _] => Value::BulkString(Vec::new()),
+            [b"INFO", b"memory"] => self.room_on_disk()?,
             [b"DEL", ref keys @ ..] => sum(keys.iter().map(|key| self.delete(key)))?,
             [b"RENAME", from, to] => self.rename_hash(from, to)?,
             [b"PEXPIREAT", key, at] => Value::Int(self.change(
@@ -122,6 +124,16 @@ impl Keyspace {
             )?),
             _ => return Err(unsupported(words.first().copied().unwrap_or_default())),
         })
+    }
+
+    /// In the words of Redis's memory limit, and so that the script's tenth of it is what must stay free.
+    fn room_on_disk(&self) -> Result<Value> {
+        let Some(Ok(disk)) = self.db.path().map(rustix::fs::statvfs) else { return Ok(Value::Nil) };
+        let reusable =
+            self.number("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size", [])?;
+        let free = disk.f_bavail * disk.f_frsize + reusable as u64;
+        let limit = (disk.f_blocks * disk.f_frsize).min(10 * FREE_BYTES);
+        Ok(Value::BulkString(format!("\nmaxmemory:{limit}\nused_memory:{}", limit.saturating_sub(free)).into()))
     }
 
     fn delete(&self, key: &[u8]) -> Result<i64> {

@@ -5,6 +5,7 @@ mod interpreter;
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use redis::Value;
 use tokio::sync::{mpsc, oneshot};
@@ -13,6 +14,10 @@ use crate::backend::LinkDown;
 use crate::step::Args;
 use commands::Keyspace;
 use interpreter::Interpreter;
+
+const UNWRITABLE: LinkDown = LinkDown("the server cannot write its data file; its disk may be full");
+/// The log may be on the same disk.
+const COMPLAINT_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -46,10 +51,15 @@ impl SqliteStore {
         std::thread::Builder::new().name("store".into()).spawn(move || {
             let _lock = lock;
             let interpreter = Interpreter::new(keyspace).expect("the script compiles");
+            let mut complained: Option<Instant> = None;
             while let Some((header, steps, done)) = waiting.blocking_recv() {
                 match interpreter.run(header.iter().chain(steps.iter())) {
                     Ok(reply) => drop(done.send(reply)),
-                    Err(error) => tracing::error!(%error, "cannot write to the data file"),
+                    Err(_) if complained.is_some_and(|at| at.elapsed() < COMPLAINT_INTERVAL) => {}
+                    Err(error) => {
+                        complained = Some(Instant::now());
+                        tracing::error!(%error, "cannot write to the data file");
+                    }
                 }
             }
         })?;
@@ -58,7 +68,7 @@ impl SqliteStore {
 
     pub(crate) async fn run(&self, header: Args, steps: Args) -> Result<Value, LinkDown> {
         let (done, reply) = oneshot::channel();
-        self.batches.send((header, steps, done)).await.map_err(|_| LinkDown)?;
-        reply.await.map_err(|_| LinkDown)
+        self.batches.send((header, steps, done)).await.map_err(|_| UNWRITABLE)?;
+        reply.await.map_err(|_| UNWRITABLE)
     }
 }

@@ -63,14 +63,24 @@ impl FromReply for Verdict {
     }
 }
 
-/// Gives whether the presence key is whole.
 pub(crate) struct Renew;
 
+pub(crate) struct Renewed {
+    pub presence_is_whole: bool,
+    pub time_us: u64,
+}
+
 impl Step for Renew {
-    type Output = bool;
+    type Output = Renewed;
     const NAME: &'static str = "renew";
 
     fn write(&self, _: &mut Args) {}
+}
+
+impl FromReply for Renewed {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        Some(Self { presence_is_whole: bool::read(reply)?, time_us: reply.next()? })
+    }
 }
 
 pub(crate) struct Release;

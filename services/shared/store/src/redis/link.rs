@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
 use redis::io::tcp::TcpSettings;
-use redis::{AsyncConnectionConfig, Client, ConnectionInfo, RedisResult, Script, ServerErrorKind, Value};
+use redis::{AsyncConnectionConfig, Client, RedisResult, Script, ServerErrorKind, Value};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::primary::Primary;
+use super::{RedisSettings, durability};
 use crate::backend::LinkDown;
 use crate::script;
 use crate::step::Args;
@@ -16,16 +18,13 @@ use crate::step::Args;
 /// Leaves a request time to queue, and still get its answer within 5 s.
 const BATCH_TIMEOUT: Duration = Duration::from_secs(3);
 const RECONNECT_DELAY: Duration = Duration::from_secs(1);
+const REPLICA_TIMEOUT_MS: u32 = 2000;
+
+const UNREACHABLE: LinkDown = LinkDown("the store cannot be reached");
 
 /// The script judges memory itself, so that logins and acks go on when Redis is full.
 static SOURCE: LazyLock<String> = LazyLock::new(|| ["#!lua flags=allow-oom\n", script::SOURCE].concat());
 static HASH: LazyLock<String> = LazyLock::new(|| Script::new(&SOURCE).get_hash().to_owned());
-
-#[derive(Clone)]
-pub struct RedisSettings {
-    pub address: ConnectionInfo,
-    pub connect_timeout: Duration,
-}
 
 pub struct RedisLink {
     settings: RedisSettings,
@@ -35,10 +34,15 @@ pub struct RedisLink {
 enum State {
     /// A batch waits for the first attempt until `patience` ends, and after that fails at once.
     Connecting {
-        task: AbortOnDropHandle<MultiplexedConnection>,
+        task: AbortOnDropHandle<Connection>,
         patience: Instant,
     },
-    Connected(MultiplexedConnection),
+    Connected(Connection),
+}
+
+struct Connection {
+    redis: MultiplexedConnection,
+    primary_moved: AbortOnDropHandle<()>,
 }
 
 impl RedisLink {
@@ -47,25 +51,25 @@ impl RedisLink {
     }
 
     pub async fn run(&mut self, header: &Args, steps: &Args) -> Result<Value, LinkDown> {
-        let deadline = Instant::now() + BATCH_TIMEOUT;
-        let cause = match timeout_at(deadline, evaluate(self.connection().await?, header, steps)).await {
+        let (deadline, replicas) = (Instant::now() + BATCH_TIMEOUT, self.settings.replicas);
+        let cause = match timeout_at(deadline, self.connection().await?.run(header, steps, replicas)).await {
             Ok(Ok(reply)) => return Ok(reply),
-            Ok(Err(error)) => error.to_string(),
+            Ok(Err(cause)) => cause,
             Err(_) => format!("no answer in {BATCH_TIMEOUT:?}"),
         };
         tracing::warn!(cause, "lost a connection to Redis");
         self.state = State::connecting(self.settings.clone());
-        Err(LinkDown)
+        Err(UNREACHABLE)
     }
 
-    async fn connection(&mut self) -> Result<&mut MultiplexedConnection, LinkDown> {
+    async fn connection(&mut self) -> Result<&mut Connection, LinkDown> {
         if let State::Connecting { task, patience } = &mut self.state {
-            let connection = timeout_at(*patience, task).await.map_err(|_| LinkDown)?;
-            self.state = State::Connected(connection.map_err(|_| LinkDown)?);
+            let connection = timeout_at(*patience, task).await.map_err(|_| UNREACHABLE)?;
+            self.state = State::Connected(connection.map_err(|_| UNREACHABLE)?);
         }
         match &mut self.state {
             State::Connected(connection) => Ok(connection),
-            State::Connecting { .. } => Err(LinkDown),
+            State::Connecting { .. } => Err(UNREACHABLE),
         }
     }
 }
@@ -77,31 +81,53 @@ impl State {
     }
 }
 
-async fn connect(settings: RedisSettings) -> MultiplexedConnection {
+impl Connection {
+    async fn open(settings: &RedisSettings) -> RedisResult<Self> {
+        let mut primary = Primary::new(settings)?;
+        let address = primary.find().await?.set_tcp_settings(TcpSettings::default().set_nodelay(true));
+        let config = AsyncConnectionConfig::new()
+            .set_connection_timeout(Some(settings.connect_timeout))
+            .set_response_timeout(Some(BATCH_TIMEOUT));
+        let mut redis = Client::open(address.clone())?.get_multiplexed_async_connection_with_config(&config).await?;
+        // Also fails on a replica, and on a Redis that is still loading its data.
+        redis::cmd("EVAL").arg("#!lua flags=allow-oom\nreturn 1").arg(0).exec_async(&mut redis).await?;
+        durability::check(&mut redis).await;
+        let primary_moved = AbortOnDropHandle::new(tokio::spawn(primary.moved_from(address.addr().clone())));
+        Ok(Self { redis, primary_moved })
+    }
+
+    /// Fails with the cause.
+    async fn run(&mut self, header: &Args, steps: &Args, replicas: u8) -> Result<Value, String> {
+        if self.primary_moved.is_finished() {
+            return Err("the Sentinels name another primary".into());
+        }
+        let reply = evaluate(&mut self.redis, header, steps).await.map_err(|error| error.to_string())?;
+        if replicas > 0 {
+            let wait = redis::cmd("WAIT").arg(replicas).arg(REPLICA_TIMEOUT_MS).take();
+            let reached: u32 = wait.query_async(&mut self.redis).await.map_err(|error| error.to_string())?;
+            if reached < replicas.into() {
+                return Err(format!("`redis_replicas` is {replicas}, and {reached} confirmed the write"));
+            }
+        }
+        Ok(reply)
+    }
+}
+
+async fn connect(settings: RedisSettings) -> Connection {
     let mut complaint = String::new();
     loop {
-        match try_connect(&settings).await {
+        match Connection::open(&settings).await {
             Ok(connection) => return connection,
             Err(error) if error.to_string() != complaint => {
                 complaint = error.to_string();
-                let address = settings.address.addr();
+                let sentinels = settings.sentinels.as_ref().map(|sentinels| format!("Sentinel's `{}`", sentinels.name));
+                let address = sentinels.unwrap_or_else(|| settings.address.addr().to_string());
                 tracing::warn!(%address, %error, "cannot use Redis (7.0 or later); trying again every second");
             }
             Err(_) => {}
         }
         tokio::time::sleep(RECONNECT_DELAY).await;
     }
-}
-
-async fn try_connect(settings: &RedisSettings) -> RedisResult<MultiplexedConnection> {
-    let address = settings.address.clone().set_tcp_settings(TcpSettings::default().set_nodelay(true));
-    let config = AsyncConnectionConfig::new()
-        .set_connection_timeout(Some(settings.connect_timeout))
-        .set_response_timeout(Some(BATCH_TIMEOUT));
-    let mut connection = Client::open(address)?.get_multiplexed_async_connection_with_config(&config).await?;
-    // Also fails on a replica, and on a Redis that is still loading its data.
-    redis::cmd("EVAL").arg("#!lua flags=allow-oom\nreturn 1").arg(0).exec_async(&mut connection).await?;
-    Ok(connection)
 }
 
 async fn evaluate(connection: &mut MultiplexedConnection, header: &Args, steps: &Args) -> RedisResult<Value> {
