@@ -104,7 +104,7 @@ services:
     <<: *node
     command: [service-center]
     deploy:
-      replicas: ${SERVICE_CENTERS:-1}
+      replicas: ${SERVICE_CENTERS:-2}
     environment:
       <<: *center-environment
       DESKWIRE_NATS_USER: service-center
