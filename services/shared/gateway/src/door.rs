@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::lobby::{Place, Seat};
+use crate::lobby::{self, Place, Seat};
 use crate::proxy::{self, Preamble};
 use crate::session::{Session, busy};
 use crate::wire::{Connection, ReadError, Socket, Stream, upgrade};
@@ -63,12 +63,9 @@ impl Doors {
                 Ok((stream, peer)) => {
                     let visitor =
                         Visitor { gateway: gateway.clone(), door, peer: peer.ip().to_canonical(), claimed: None };
-                    let (place, made_room) = Place::take(&closing);
+                    let place = Place::take(&closing);
                     connections.spawn(visitor.enter(stream, place, closing.clone(), connections.clone()));
-                    if made_room {
-                        // Whoever was turned out must close before the next is let in.
-                        tokio::task::yield_now().await;
-                    }
+                    lobby::way_is_clear().await;
                 }
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
@@ -103,7 +100,7 @@ impl Visitor {
                     drop(place);
                     match Session::log_in(&self.gateway, connection, frame, self.address()).await {
                         Ok(session) => return drop(tasks.spawn(session.run().map(|()| drop(seat)))),
-                        Err(refused) => (connection, place) = (refused, Place::take(&closing).0),
+                        Err(refused) => (connection, place) = (refused, Place::take(&closing)),
                     }
                 }
                 None => {
