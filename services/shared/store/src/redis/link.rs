@@ -103,8 +103,11 @@ impl Connection {
         }
         let reply = evaluate(&mut self.redis, header, steps).await.map_err(|error| error.to_string())?;
         if replicas > 0 {
-            let wait = redis::cmd("WAIT").arg(replicas).arg(REPLICA_TIMEOUT_MS).take();
-            let reached: u32 = wait.query_async(&mut self.redis).await.map_err(|error| error.to_string())?;
+            // Later releases of Redis wait only for this connection's own writes, and a repeated send is receipted
+            // without any. A publish is replicated as a write is, and stores nothing.
+            let mut wait = redis::pipe();
+            wait.publish("deskwire:wait", "").ignore().cmd("WAIT").arg(replicas).arg(REPLICA_TIMEOUT_MS);
+            let (reached,): (u32,) = wait.query_async(&mut self.redis).await.map_err(|error| error.to_string())?;
             if reached < replicas.into() {
                 return Err(format!("`redis_replicas` is {replicas}, and {reached} confirmed the write"));
             }
