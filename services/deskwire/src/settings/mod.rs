@@ -4,6 +4,8 @@
 mod declare;
 mod keys;
 mod load;
+#[cfg(test)]
+mod properties;
 mod resolve;
 #[cfg(test)]
 mod tests;
