@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use redis::AsyncConnectionConfig;
 use redis::aio::MultiplexedConnection;
+use redis::{AsyncConnectionConfig, FromRedisValue};
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
 
@@ -28,9 +28,7 @@ impl Infra {
         let mut nats_server = Process::new(&sandbox, "nats", &binary::server("nats-server"));
         nats_server.command.args(["--addr", "127.0.0.1", "--port", &nats_port.to_string()]);
         nats_server.spawn();
-        let mut redis_server = Process::new(&sandbox, "redis", &binary::server("redis-server"));
-        redis_server.command.args(["--bind", "127.0.0.1", "--port", &redis_port.to_string()]);
-        redis_server.command.args(["--appendonly", "yes", "--save", ""]);
+        let mut redis_server = redis_server(&sandbox, "redis", redis_port);
         redis_server.spawn();
 
         let infra = Self { nats_server, redis_server, nats_port, redis_port, sandbox };
@@ -41,11 +39,7 @@ impl Infra {
     /// Waits until both servers answer, as after a restart of one.
     pub async fn ready(&self) {
         eventually("NATS listens", async || TcpStream::connect(loopback(self.nats_port)).await.is_ok()).await;
-        eventually("Redis answers", async || match connect_redis(self.redis_port).await {
-            Ok(mut redis) => redis::cmd("DBSIZE").exec_async(&mut redis).await.is_ok(),
-            Err(_) => false,
-        })
-        .await;
+        eventually("Redis answers", async || ask_redis::<()>(self.redis_port, "DBSIZE").await.is_ok()).await;
     }
 
     /// Prepares a node on this NATS and Redis; `Node::start` starts it. `settings` go over the harness's own.
@@ -63,6 +57,11 @@ impl Infra {
     /// A new connection, which does not survive a restart of Redis.
     pub async fn redis(&self) -> MultiplexedConnection {
         connect_redis(self.redis_port).await.expect("a connection to Redis")
+    }
+
+    /// Runs a command that must succeed. Its words have spaces between them.
+    pub async fn ask_redis<T: FromRedisValue>(&self, command: &str) -> T {
+        ask_redis(self.redis_port, command).await.expect(command)
     }
 
     pub async fn bus(&self) -> Bus {
@@ -86,6 +85,18 @@ impl Infra {
         node.configure(json!({ "redis_port": relay.address.port() }));
         relay
     }
+}
+
+pub(crate) fn redis_server(sandbox: &Arc<Sandbox>, name: &str, port: u16) -> Process {
+    let mut server = Process::new(sandbox, name, &binary::server("redis-server"));
+    server.command.args(["--bind", "127.0.0.1", "--port", &port.to_string()]);
+    server.command.args(["--appendonly", "yes", "--save", "", "--repl-diskless-sync-delay", "0"]);
+    server
+}
+
+pub(crate) async fn ask_redis<T: FromRedisValue>(port: u16, command: &str) -> redis::RedisResult<T> {
+    let words: Vec<_> = command.split(' ').collect();
+    redis::cmd(words[0]).arg(&words[1..]).query_async(&mut connect_redis(port).await?).await
 }
 
 pub(crate) async fn connect_redis(port: u16) -> redis::RedisResult<MultiplexedConnection> {

@@ -38,6 +38,14 @@ impl Process {
         self.child = Some(child.unwrap_or_else(|error| panic!("{:?}: {error}", self.command)));
     }
 
+    /// From the next start, runs behind a program such as `prlimit`, which must `exec` its last arguments.
+    pub fn run_under(&mut self, program: &str, arguments: &[&str]) {
+        let mut wrapper = command_in(&self.directory, Path::new(program));
+        wrapper.args(arguments).arg(self.command.get_program()).args(self.command.get_args());
+        wrapper.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        self.command = wrapper;
+    }
+
     pub fn directory(&self) -> &Path {
         &self.directory
     }
@@ -52,6 +60,12 @@ impl Process {
 
     pub fn pid(&self) -> u32 {
         self.child.as_ref().expect("a process that was started").id()
+    }
+
+    /// The most memory that it has had resident since it started.
+    pub fn peak_mib(&self) -> u64 {
+        let status = procfs::process::Process::new(self.pid() as i32).and_then(|process| process.status());
+        status.ok().and_then(|status| status.vmhwm).expect("a running process") / 1024
     }
 
     pub fn is_running(&mut self) -> bool {

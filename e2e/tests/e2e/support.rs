@@ -5,8 +5,8 @@ use std::fmt::Debug;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant, SystemTime};
 
-use deskwire_e2e::{Center, Client, Desk, Infra, eventually};
-use deskwire_schemas::v1::{Engineer, Error, Platform, Status};
+use deskwire_e2e::{Center, Client, Desk, Infra, eventually, message_to};
+use deskwire_schemas::v1::{Engineer, Error, Platform, Receipt, Send, Status};
 use deskwire_schemas::{ErrorCode, unix_ms};
 use redis::AsyncTypedCommands;
 use tokio::net::{TcpSocket, TcpStream};
@@ -39,6 +39,18 @@ pub async fn assert_no_more_mail(sender: &mut Client, uid: &str, recipient: &mut
     let marker = sender.send(uid, "marker").await.unwrap();
     let next = recipient.receive().await;
     assert_eq!(next.message_id, marker.message_id, "{uid} got {:.100} first", next.text);
+}
+
+/// Repeats a send while its outcome is unknown, as a client should. The text is its `client_id` too.
+pub async fn send_until_accepted(sender: &mut Client, to: &str, text: &str) -> Receipt {
+    let mut receipt = None;
+    eventually(&format!("{text:?} is accepted"), async || {
+        let outcome = sender.submit(Send { client_id: text.into(), ..message_to(to, text) }).await;
+        receipt = (!is_refused(&outcome, ErrorCode::Unavailable)).then(|| outcome.unwrap());
+        receipt.is_some()
+    })
+    .await;
+    receipt.unwrap()
 }
 
 pub async fn assert_kicked(client: &mut Client) {

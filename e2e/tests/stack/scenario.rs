@@ -41,7 +41,7 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     done("five replicas have clients on both transports");
 
     monitoring::beats_reach_the_monitor(&stack).await;
-    monitoring::every_node_is_scraped(&stack, 8).await;
+    monitoring::every_node_is_scraped(&stack, 9).await;
     monitoring::every_panel_has_data(&stack).await;
     monitoring::every_rule_runs_and_no_role_is_down(&stack).await;
     done("Prometheus sees them all");
@@ -59,9 +59,9 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     crash_a_user_center(&stack, &api, &mut traffic).await;
     done("killed one");
 
-    restart(&stack, &stack.one("service-center").await).await;
-    traffic.flows().await;
-    done("restarted the ServiceCenter");
+    replace_the_service_center(&stack, &mut traffic, "stop").await;
+    replace_the_service_center(&stack, &mut traffic, "kill").await;
+    done("the standby took over from a ServiceCenter that drained, and from one that was killed");
 
     let messages = traffic.settle().await;
     presence_is_true(&stack, &api, &traffic, &all_five).await;
@@ -95,6 +95,19 @@ async fn start(stack: &Stack, node: &Container) {
     // HAProxy alone could still be reporting the node as it was before it stopped.
     stack.healthy().await;
     stack.serves_with(2).await;
+}
+
+/// Ends the active one with this Docker command, and starts it again, as the standby, once the other has taken over.
+async fn replace_the_service_center(stack: &Stack, traffic: &mut Traffic, command: &str) {
+    let serving = traffic.nodes_serving("engineer");
+    let (active, standby): (Vec<_>, Vec<_>) =
+        stack.replicas("service-center").await.into_iter().partition(|node| serving.contains(&node.server_id()));
+    assert_eq!((active.len(), standby.len()), (1, 1));
+
+    docker(&[command, active[0].id()]).await;
+    traffic.flows().await;
+    assert_eq!(traffic.nodes_serving("engineer"), BTreeSet::from([standby[0].server_id()]));
+    start(stack, &active[0]).await;
 }
 
 /// Leaves the account `ghost`, whose client was on the node and never comes back.
@@ -136,9 +149,9 @@ async fn presence_is_true(stack: &Stack, api: &Admin, traffic: &Traffic, user_ce
 async fn data_survives_down_and_up(stack: &Stack, api: &Admin) {
     let token = customer_token(api, "sleeper").await;
     let (_, receipt) = api.post("/v1/messages", json!({ "from": "bot", "to": "sleeper", "text": "Morning" })).await;
-    // Two engineers, each before and after the restart.
+    // Two engineers, each before, between and after the two takeovers.
     let ended_sessions = async || stack.sql("SELECT COUNT(logout_at) FROM engineer_log").await;
-    eventually("the engineer log is complete", async || ended_sessions().await == "4").await;
+    eventually("the engineer log is complete", async || ended_sessions().await == "6").await;
 
     stack.compose(&["--profile", "observability", "down"]).await;
     stack.compose(&["up", "--detach"]).await;
@@ -147,5 +160,5 @@ async fn data_survives_down_and_up(stack: &Stack, api: &Admin) {
     assert_eq!(stack.api().await.key, api.key);
     let mut sleeper = stack.visitor(Wire::WebSocketJson, "sleeper", &token).await.unwrap();
     assert_eq!(receipt["message_id"], sleeper.receive().await.message_id);
-    assert_eq!(ended_sessions().await, "4");
+    assert_eq!(ended_sessions().await, "6");
 }
