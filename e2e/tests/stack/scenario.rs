@@ -59,8 +59,8 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     crash_a_user_center(&stack, &api, &mut traffic).await;
     done("killed one");
 
-    replace_the_service_center(&stack, &mut traffic, "stop").await;
-    replace_the_service_center(&stack, &mut traffic, "kill").await;
+    replace_the_service_center(&stack, &mut traffic, "stop", "0").await;
+    replace_the_service_center(&stack, &mut traffic, "kill", "137").await;
     done("the standby took over from a ServiceCenter that drained, and from one that was killed");
 
     let messages = traffic.settle().await;
@@ -98,13 +98,14 @@ async fn start(stack: &Stack, node: &Container) {
 }
 
 /// Ends the active one with this Docker command, and starts it again, as the standby, once the other has taken over.
-async fn replace_the_service_center(stack: &Stack, traffic: &mut Traffic, command: &str) {
+async fn replace_the_service_center(stack: &Stack, traffic: &mut Traffic, command: &str, exit_status: &str) {
     let serving = traffic.nodes_serving("engineer");
     let (active, standby): (Vec<_>, Vec<_>) =
         stack.replicas("service-center").await.into_iter().partition(|node| serving.contains(&node.server_id()));
     assert_eq!((active.len(), standby.len()), (1, 1));
 
     docker(&[command, active[0].id()]).await;
+    assert_eq!(docker(&["wait", active[0].id()]).await, exit_status);
     traffic.flows().await;
     assert_eq!(traffic.nodes_serving("engineer"), BTreeSet::from([standby[0].server_id()]));
     start(stack, &active[0]).await;

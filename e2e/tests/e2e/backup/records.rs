@@ -24,7 +24,8 @@ impl Records {
     pub async fn ended_sessions(&mut self, count: usize) -> Vec<Row> {
         const QUERY: &str =
             "SELECT uid, address, login_at, reason FROM engineer_log WHERE logout_at IS NOT NULL ORDER BY login_at";
-        let mut rows: Vec<(Vec<u8>, Vec<u8>, i64, Vec<u8>)> = Vec::new();
+        type Columns = (Vec<u8>, Vec<u8>, i64, Vec<u8>);
+        let mut rows: Vec<Columns> = Vec::new();
         eventually(&format!("the engineer log has {count} ended sessions"), async || {
             rows = match self {
                 Self::MariaDb(sql) => sqlx::query_as(QUERY).fetch_all(sql).await.unwrap_or_default(),
