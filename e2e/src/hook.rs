@@ -51,7 +51,12 @@ impl Hook {
 
     /// The next post, not answered.
     pub async fn next(&mut self) -> Post {
-        in_time("a post to the webhook", self.posts.recv()).await.expect("the hook is serving")
+        in_time("a post to the webhook", self.next_whenever()).await
+    }
+
+    /// `next`, however long it takes to come.
+    pub async fn next_whenever(&mut self) -> Post {
+        self.posts.recv().await.expect("the hook is serving")
     }
 
     /// The body of the next post, answered with 200.
@@ -61,7 +66,7 @@ impl Hook {
 
     /// Answers the next post with 200, however long it takes to come, and without reading it.
     pub async fn accept_whenever(&mut self) {
-        let _ = self.posts.recv().await.expect("the hook is serving").answer.send(StatusCode::OK);
+        let _ = self.next_whenever().await.answer.send(StatusCode::OK);
     }
 
     pub async fn accept_forever(&mut self) {
