@@ -167,6 +167,7 @@ async fn a_push_under_way_in_a_node_that_dies_is_posted_again_under_the_same_id(
     standalone.node.start().await;
     let again = hook.next().await;
     assert_eq!((again.header("webhook-id"), again.body()), (first.header("webhook-id"), first.body()));
+    assert_took_at_most(first.arrived, promised_secs(12));
 }
 
 #[tokio::test]

@@ -1,8 +1,9 @@
 -- Gives a worker its next jobs: "ok <store time, µs> <jobs in the queue> <jobs dropped since the last claim>", then
 -- each job's id and payload. An ordered queue has one worker, the ServiceCenter's, so its jobs are only looked at.
 
--- Longer than an attempt. If its worker dies, a push is due again after this.
-local PUSH_CLAIM_MS = 15000
+-- If its worker dies or never hears of it, a push is due again after this: longer than an attempt's 10 s, and short
+-- enough for the outbox to drain within 15 s of a fault.
+local PUSH_CLAIM_MS = 11000
 
 -- A line of ProtoJSON with the device as it is now, and then the message. Nil if it has no push id any more.
 local function describe_push(job)
