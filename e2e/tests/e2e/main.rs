@@ -11,6 +11,7 @@ mod delivery;
 mod diagnosis;
 mod engineer_log;
 mod failover;
+mod faults;
 mod harness;
 mod heartbeat;
 mod idle;
