@@ -99,9 +99,11 @@ impl Driver {
             let beating = dialer.endpoint.start_beating(&welcome);
             let Err(cause) = self.serve(&mut link, welcome).await;
             drop(beating);
-            if cause.retry_after().is_none() {
+            // The kick may be our own. A resume tells, because it is refused if another device holds the class.
+            let doubts_kick = matches!(cause, Error::Kicked) && dialer.has_stray_login;
+            let Some(retry_after) = cause.retry_after().or(doubts_kick.then_some(Duration::ZERO)) else {
                 return cause;
-            }
+            };
             let overflowed = matches!(cause, Error::Overflowed);
             if overflowed || began.elapsed() >= STABLE_SESSION {
                 self.failures = 0;
@@ -110,23 +112,23 @@ impl Driver {
             let _kept_until_replaced = overflowed.then_some(link);
             self.requests.link_lost();
             self.inbox.between_sessions();
-            self.inbox.push(Event::Disconnected(cause.clone()));
-            (link, welcome) = match self.reconnect(&mut dialer, cause).await {
+            self.inbox.push(Event::Disconnected(cause));
+            (link, welcome) = match self.reconnect(&mut dialer, retry_after).await {
                 Ok(session) => session,
                 Err(reason) => return reason,
             };
         }
     }
 
-    async fn reconnect(&mut self, dialer: &mut Dialer, mut cause: Error) -> Result<(Link, Welcome), Error> {
+    async fn reconnect(&mut self, dialer: &mut Dialer, mut retry_after: Duration) -> Result<(Link, Welcome), Error> {
         loop {
-            let delay = self.backoff.delay(self.failures, cause.retry_after().ok_or(cause)?);
+            let delay = self.backoff.delay(self.failures, retry_after);
             self.failures = self.failures.saturating_add(1);
             self.while_offline(sleep(delay)).await?;
             let login = self.login.clone();
             match self.while_offline(dialer.login(&login)).await? {
                 Ok(session) => return Ok(session),
-                Err(error) => cause = error,
+                Err(error) => retry_after = error.retry_after().ok_or(error)?,
             }
         }
     }

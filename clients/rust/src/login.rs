@@ -24,11 +24,13 @@ pub(crate) struct Dialer {
     token_source: Option<TokenSource>,
     /// The token came from the source and has not opened a session yet, so its refusal is final.
     token_is_fresh: bool,
+    /// A login's outcome is unknown. A server that was held up may yet run it, and so replace a later session of ours.
+    pub has_stray_login: bool,
 }
 
 impl Dialer {
     pub fn new(endpoint: Endpoint, timeout: Duration, token: String, token_source: Option<TokenSource>) -> Self {
-        Self { endpoint, timeout, token, token_source, token_is_fresh: false }
+        Self { endpoint, timeout, token, token_source, token_is_fresh: false, has_stray_login: false }
     }
 
     /// Repeats the login only while the server itself asks for that.
@@ -59,6 +61,7 @@ impl Dialer {
             outcome = self.try_token(login).await;
         }
         self.token_is_fresh &= outcome.is_err();
+        self.has_stray_login |= outcome.as_ref().is_err_and(leaves_outcome_unknown);
         outcome
     }
 
@@ -74,4 +77,8 @@ impl Dialer {
             _ => Err(Error::link_lost(io::Error::other("the answer to the login is not a welcome"))),
         }
     }
+}
+
+fn leaves_outcome_unknown(error: &Error) -> bool {
+    matches!(error, Error::Silent | Error::LinkLost(_)) || error.code() == Some(ErrorCode::Unavailable)
 }

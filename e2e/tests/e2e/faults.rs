@@ -1,5 +1,7 @@
 //! A few short seeds of the fault run, and proof that its checker can fail. `e2e/faults` runs seeds of full size.
 
+mod regressions;
+
 use std::time::Duration;
 
 use deskwire_e2e::faults::{Fault, Link, Plan, Planned, Promise, Run, Size};
