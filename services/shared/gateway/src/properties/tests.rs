@@ -50,6 +50,13 @@ fn damaged(mut bytes: Vec<u8>, damage: &[(Index, u8)]) -> Vec<u8> {
     bytes
 }
 
+#[test]
+fn a_v1_header_over_its_limit_is_refused_also_when_it_comes_whole() {
+    let header = |length: usize| format!("{:1$}\r\n", "PROXY UNKNOWN", length - 2).into_bytes();
+    assert_eq!(proxy::parse(&header(107)), Parsed::Whole { length: 107, address: None });
+    assert_eq!(proxy::parse(&header(108)), Parsed::NoHeader);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
