@@ -1,5 +1,5 @@
--- Runs the batch. Each step is its name, the count of its arguments as one character from "0" up, and those.
--- The reply is the state of memory and then each step's own: a line of words, or a list of that and binary values.
+-- Runs the batch. The reply is the state of memory and then each step's own: a line of words, or a list of that and
+-- binary values.
 
 -- Sends stop at nine tenths, which leaves the rest for logins, and for the acks that make room.
 local function measure_memory()

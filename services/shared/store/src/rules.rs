@@ -15,7 +15,7 @@ pub struct Rules {
 }
 
 /// Which of the recipient's devices, of those that have a push id, a message is pushed to.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PushTo {
     None,
     Absent,
@@ -24,12 +24,14 @@ pub enum PushTo {
 
 impl Rules {
     pub(crate) fn write(&self, header: &mut Args) {
-        header.flag(self.users_may_talk).number(self.mailbox_limit).number(self.mailbox_bytes);
-        header.bytes(match self.push_to {
-            PushTo::None => "none",
-            PushTo::Absent => "absent",
-            PushTo::All => "all",
-        });
-        header.flag(self.announces_engineers).flag(self.msg_record);
+        let switches = [
+            (self.users_may_talk, b'u'),
+            (self.push_to != PushTo::None, b'p'),
+            (self.push_to == PushTo::All, b'c'),
+            (self.announces_engineers, b'a'),
+            (self.msg_record, b'r'),
+        ];
+        let letters = switches.map(|(is_on, letter)| if is_on { letter } else { b'-' });
+        header.number(self.mailbox_limit).number(self.mailbox_bytes).bytes(letters);
     }
 }

@@ -22,7 +22,7 @@ function accounts.load()
       -- because adding one later makes Lua rebuild the table.
       cache[uid] = {
         uid = uid, newest = newest, acked = acked, count = count + 0, bytes = bytes + 0, slots = slots,
-        live = false, changed = false,
+        live = false,
       }
     end
   end
@@ -38,20 +38,16 @@ function accounts.read(uid)
 end
 
 function accounts.touch(account)
-  if not account.changed then
-    account.changed, changed[#changed + 1] = true, account
-  end
+  changed[account] = true
 end
 
 function accounts.save()
   local fields, count = {}, 0
-  for _, account in ipairs(changed) do
+  for account in pairs(changed) do
     local waiting = account.count == 0 and ' 0 0' or format(' %d %d', account.count, account.bytes)
     fields[count + 1] = account.uid
     fields[count + 2] = account.newest .. ' ' .. account.acked .. waiting .. account.slots
     count = count + 2
   end
-  for first = 1, count, MOST_ARGUMENTS do
-    call('HSET', accounts.KEY, unpack(fields, first, math.min(first + MOST_ARGUMENTS - 1, count)))
-  end
+  call_with_all('HSET', accounts.KEY, fields)
 end

@@ -1,6 +1,6 @@
 -- What every step of one batch shares: the calling node, its settings, and the clock.
 --
--- The files under lib/ and steps/ are joined into one script, so a `local` here is seen by the files after it.
+-- All the files are joined into one script, so a `local` under lib/ is seen by the files after it.
 -- Lua keeps only 14 digits when it turns a number into text, so every number goes through `decimal`.
 
 -- A local is found at once, and a global only by two lookups.
@@ -14,15 +14,26 @@ local batch = {
   memory = ARGV[3],
   -- What the time is at least, in µs, by the clocks of the stores that the node has used.
   clock = tonumber(ARGV[4]),
-  users_may_talk = ARGV[5] == '1',
-  mailbox_limit = tonumber(ARGV[6]),
-  mailbox_bytes = tonumber(ARGV[7]),
-  -- Which devices are pushed to: 'none', 'absent' or 'all'.
-  push = ARGV[8],
-  announces_engineers = ARGV[9] == '1',
-  msg_record = ARGV[10] == '1',
+  mailbox_limit = tonumber(ARGV[5]),
+  mailbox_bytes = tonumber(ARGV[6]),
+  users_may_talk = find(ARGV[7], 'u'),
+  pushes = find(ARGV[7], 'p'),
+  pushes_to_connected = find(ARGV[7], 'c'),
+  announces_engineers = find(ARGV[7], 'a'),
+  msg_record = find(ARGV[7], 'r'),
 }
-local FIRST_STEP = 11
+local FIRST_STEP = 8
+
+-- A step is its name, the count of its arguments as one character from "0" up, and those. The script is run afresh
+-- for each batch, so it defines only the steps that are `called`.
+local steps, called = {}, {}
+do
+  local argv, at = ARGV, FIRST_STEP
+  while argv[at] do
+    called[argv[at]] = true
+    at = at + 2 + byte(argv[at + 1]) - 48
+  end
+end
 
 local CLASSES = { '0', '1', '2' }
 
@@ -32,7 +43,12 @@ local META = 'deskwire:meta'
 -- Lua cannot unpack more than 7,999 values. This is even, so that it never parts a field from its value.
 local MOST_ARGUMENTS = 4000
 
-local steps = {}
+-- Such as RPUSH, with a list of any length.
+local function call_with_all(command, key, values)
+  for first = 1, #values, MOST_ARGUMENTS do
+    call(command, key, unpack(values, first, math.min(first + MOST_ARGUMENTS - 1, #values)))
+  end
+end
 
 local time = call('TIME')
 local now_us = time[1] * 1000000 + time[2]

@@ -47,13 +47,15 @@ function mailbox.has_room(account, body)
   return #body <= batch.mailbox_bytes and call('LLEN', 'off:' .. account.uid) == 0
 end
 
-function mailbox.append(account, body)
-  local seq = format('%016d', stamp(tonumber(account.newest)))
+function mailbox.next_number(account)
+  return format('%016d', stamp(tonumber(account.newest)))
+end
+
+function mailbox.append(account, seq, body)
   account.count = call('RPUSH', 'off:' .. account.uid, seq .. body)
   account.bytes = (account.count == 1 and 0 or account.bytes) + #body
   account.newest = seq
   accounts.touch(account)
-  return seq
 end
 
 -- `seq` is text, since it nearly always equals the newest number, and then need not be parsed.

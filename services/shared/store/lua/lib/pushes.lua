@@ -23,7 +23,7 @@ function pushes.add(from, recipient, seq, message_id, body)
     local class = classes:sub(i, i)
     local session = sessions.of(recipient, class)
     local connected = session and not sessions.is_paused(session)
-    if batch.push == 'all' or not connected then
+    if batch.pushes_to_connected or not connected then
       local flags = connected and ' 1 0 ' or (live[1] or live.in_doubt) and ' 0 0 ' or ' 0 1 '
       local id = format('%016d', stamp(0))
       new_pushes[#new_pushes + 1] =

@@ -1,33 +1,44 @@
 -- The receipts of recent sends, so that a repeat makes no second message.
 --
--- deskwire:receipts:<from>:<to>       hash: client id -> message id, and "" -> <hour of expiry> * 10,000 + <count>
--- deskwire:receipts:<from>:<to>:old   the same, for the 1,000 sends before those
---
--- Swapping two hashes bounds them at no cost per send. The count goes from 1,001 to 2,000 once there is an old one.
+-- deskwire:receipts:<from>:<to>   hash: client id -> "<message id, 26 characters><number>". It expires a day after
+--                                 its last send, and is cut back to the newest 1,000 when it has twice that.
 
-local receipts = { KEPT = 1000 }
+local receipts = { PREFIX = 'deskwire:receipts:', KEPT = 1000, LIFE_MS = '86400000' }
 
-local HOUR_MS = 3600 * 1000
--- Expiries fall on whole hours, which saves moving one at every send.
-local EXPIRY_HOUR = math.floor(now_ms / HOUR_MS) + 25
-
--- The first send's message id; or nil, and what `remember` needs.
-function receipts.find(from, to, client_id)
-  local key = 'deskwire:receipts:' .. from .. ':' .. to
-  local found = call('HMGET', key, client_id, '')
-  local state = tonumber(found[2] or 0)
-  return found[1] or state % 10000 > receipts.KEPT and call('HGET', key .. ':old', client_id) or nil, key, state
+local function prune(key)
+  local fields, numbers = call('HGETALL', key), {}
+  for i = 1, #fields / 2 do
+    numbers[i] = tonumber(fields[2 * i]:sub(27))
+  end
+  local sorted, old = { unpack(numbers) }, {}
+  table.sort(sorted)
+  for i, number in ipairs(numbers) do
+    if number < sorted[#sorted - receipts.KEPT + 1] then
+      old[#old + 1] = fields[2 * i - 1]
+    end
+  end
+  call_with_all('HDEL', key, old)
 end
 
-function receipts.remember(client_id, message_id, key, state)
-  local count = state % 10000
-  local hour = (state - count) / 10000
-  if count > 0 and count % receipts.KEPT == 0 then
-    call('RENAME', key, key .. ':old')
-    count, hour = receipts.KEPT, 0
+-- The first send's message id, if this is a repeat.
+function receipts.find(from, to, client_id)
+  local first = client_id ~= '' and call('HGET', receipts.PREFIX .. from .. ':' .. to, client_id)
+  return first and first:sub(1, 26)
+end
+
+-- False for a repeat.
+function receipts.add(from, to, client_id, message_id, seq)
+  if client_id == '' then
+    return true
   end
-  call('HSET', key, client_id, message_id, '', decimal(EXPIRY_HOUR * 10000 + count + 1))
-  if hour ~= EXPIRY_HOUR then
-    call('PEXPIREAT', key, decimal(EXPIRY_HOUR * HOUR_MS))
+  local key = receipts.PREFIX .. from .. ':' .. to
+  if call('HSETNX', key, client_id, message_id .. seq) == 0 then
+    return false
   end
+  call('PEXPIRE', key, receipts.LIFE_MS)
+  -- Looking costs a command, so only one send in 32 does: a message id ends in a random character of that many.
+  if byte(message_id, 26) == 48 and call('HLEN', key) >= 2 * receipts.KEPT then
+    prune(key)
+  end
+  return true
 end

@@ -62,11 +62,8 @@ impl Keyspace {
             }
             [b"INFO", b"memory"] => self.room_on_disk()?,
             [b"DEL", ref keys @ ..] => sum(keys.iter().map(|key| self.delete(key)))?,
-            [b"RENAME", from, to] => self.rename_hash(from, to)?,
-            [b"PEXPIREAT", key, at] => Value::Int(self.change(
-                "REPLACE INTO expiries SELECT ?1, ?2 WHERE EXISTS (SELECT 1 FROM hashes WHERE key = ?1)",
-                params![key, integer(at)?],
-            )?),
+            [b"PEXPIREAT", key, at] => self.expire_hash(key, integer(at)?)?,
+            [b"PEXPIRE", key, life] => self.expire_hash(key, unix_ms(SystemTime::now()) as i64 + integer(life)?)?,
 
             [b"HGET", key, field] => self.hash_get(key, field)?.map_or(Value::Nil, Value::BulkString),
             [b"HMGET", key, ref fields @ ..] => {
@@ -79,6 +76,9 @@ impl Keyspace {
             }
             [b"HLEN", key] => Value::Int(self.number("SELECT count(*) FROM hashes WHERE key = ?", [key])?),
             [b"HSET", key, ref pairs @ ..] => sum(pairs.chunks(2).map(|pair| self.hash_set(key, pair[0], pair[1])))?,
+            [b"HSETNX", key, field, value] => {
+                Value::Int(self.change("INSERT OR IGNORE INTO hashes VALUES (?, ?, ?)", [key, field, value])?)
+            }
             [b"HINCRBY", key, field, by] => {
                 let value = self.hash_get(key, field)?.map_or(Ok(0), |value| integer(&value))? + integer(by)?;
                 self.hash_set(key, field, value.to_string().as_bytes())?;
@@ -145,11 +145,9 @@ impl Keyspace {
         Ok(rows.min(1))
     }
 
-    fn rename_hash(&self, from: &[u8], to: &[u8]) -> Result<Value> {
-        self.delete(to)?;
-        self.change("UPDATE hashes SET key = ? WHERE key = ?", [to, from])?;
-        self.change("UPDATE expiries SET key = ? WHERE key = ?", [to, from])?;
-        Ok(Value::Okay)
+    fn expire_hash(&self, key: &[u8], at_ms: i64) -> Result<Value> {
+        let sql = "REPLACE INTO expiries SELECT ?1, ?2 WHERE EXISTS (SELECT 1 FROM hashes WHERE key = ?1)";
+        self.change(sql, params![key, at_ms]).map(Value::Int)
     }
 
     fn hash_get(&self, key: &[u8], field: &[u8]) -> Result<Option<Vec<u8>>> {

@@ -37,7 +37,7 @@ fn start_redis(directory: &Path) -> (Server, redis::Connection) {
 const FORMS: &[&str] = &[
     "DEL hash list",
     "DEL zset set",
-    "RENAME hash hash",
+    "PEXPIRE hash 99999",
     "PEXPIREAT hash time",
     "HGET hash text",
     "HMGET hash text text",
@@ -45,6 +45,7 @@ const FORMS: &[&str] = &[
     "HLEN hash",
     "HSET hash text text",
     "HSET hash text text text text",
+    "HSETNX hash text text",
     "HINCRBY COUNTS text number",
     "HDEL hash text text",
     "SADD set text",
@@ -99,12 +100,8 @@ fn every_command_answers_as_redis_does() {
     let outcome = TestRunner::new(config).run(&prop::collection::vec(any_command(), 0..150), |commands| {
         let (keyspace, redis) = (Keyspace::open(Path::new(":memory:")).unwrap(), &mut *redis.borrow_mut());
         redis::cmd("FLUSHALL").exec(redis).unwrap();
-        // The script renames only a key that it has just read, and never to itself.
-        for command in commands.iter().filter(|command| command[0] != "RENAME" || command[1] != command[2]) {
-            let Ok(expected) = redis::cmd(&command[0]).arg(&command[1..]).query::<Value>(redis) else {
-                prop_assert_eq!(&command[0], "RENAME");
-                continue;
-            };
+        for command in &commands {
+            let expected = redis::cmd(&command[0]).arg(&command[1..]).query::<Value>(redis).unwrap();
             let transaction = keyspace.begin().unwrap();
             let reply = keyspace.execute(&command.iter().map(String::as_bytes).collect::<Vec<_>>()).unwrap();
             transaction.commit().unwrap();
