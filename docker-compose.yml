@@ -48,6 +48,11 @@ x-center-environment: &center-environment
   DESKWIRE_API_KEY_FILE: /run/secrets/api-key
   DESKWIRE_REDIS_IP: redis
   DESKWIRE_REDIS_PWD_FILE: /run/secrets/redis-password
+  DESKWIRE_ATTACHMENT_STORE: ${ATTACHMENT_STORE:-/var/lib/attachments}
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_REGION:
+  AWS_ENDPOINT_URL:
   DESKWIRE_ENABLE_PROXY_PROTOCOL: "true"
   DESKWIRE_TRUSTED_PROXIES: ${PROXY_NET:-10.213.88}.2/32
 
@@ -91,7 +96,8 @@ services:
     environment:
       <<: *center-environment
       DESKWIRE_NATS_USER: user-center
-    volumes: [*settings, "user-center-secrets:/run/secrets:ro"]
+      DESKWIRE_PUBLIC_WS_PORT: ${USER_WS_PORT:-26888}
+    volumes: [*settings, "attachments:/var/lib/attachments", "user-center-secrets:/run/secrets:ro"]
     networks: [default, proxy]
     healthcheck:
       <<: *check-timing
@@ -108,11 +114,12 @@ services:
     environment:
       <<: *center-environment
       DESKWIRE_NATS_USER: service-center
+      DESKWIRE_PUBLIC_WS_PORT: ${ENGINEER_WS_PORT:-46888}
       DESKWIRE_DB_HOST: mariadb
       DESKWIRE_DB_NAME: deskwire
       DESKWIRE_DB_USER: deskwire
       DESKWIRE_DB_PASSWORD_FILE: /run/secrets/db-password
-    volumes: [*settings, "service-center-secrets:/run/secrets:ro"]
+    volumes: [*settings, "attachments:/var/lib/attachments", "service-center-secrets:/run/secrets:ro"]
     networks: [default, proxy]
     healthcheck:
       <<: *check-timing
@@ -285,6 +292,7 @@ networks:
           gateway: ${PROXY_NET:-10.213.88}.1
 
 volumes:
+  attachments:
   redis-data:
   mariadb-data:
   prometheus-data:

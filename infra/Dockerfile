@@ -10,7 +10,7 @@ FROM ${RUST_IMAGE} AS toolchain
 FROM ${DEBIAN_IMAGE} AS runtime
 COPY --from=toolchain /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/deskwire --shell /usr/sbin/nologin deskwire \
-    && install -d -o deskwire -g deskwire /var/lib/deskwire
+    && install -d -o deskwire -g deskwire /var/lib/deskwire /var/lib/attachments
 USER 10001:10001
 WORKDIR /var/lib/deskwire
 # A container's loopback is out of everyone's reach. What is published decides who can connect.

@@ -2,18 +2,26 @@
 
 use std::time::Duration;
 
-use crate::v1::{Error, Login, Platform, QueryPresence, Send, SetPushId, SetStatus, Signal, Status};
+use crate::v1::{
+    Error, HistoryRequest, Login, Platform, QueryPresence, RateTicket, RequestHelp, Send, SetPushId, SetStatus, Signal,
+    Status, TokenRequest, Transfer, Upload,
+};
 use crate::{DeviceClass, ErrorCode};
 
 pub const UID: usize = 128;
-/// Also bounds `instance_id` and a signal's `kind`.
+/// Also bounds `instance_id`, a signal's `kind`, a queue's name and the ids of tickets and attachments.
 pub const CLIENT_ID: usize = 64;
-/// Bounds `content_type` and `channel_id`.
+/// Bounds `content_type`, `channel_id`, a file's name and a search.
 pub const LABEL: usize = 256;
 /// Web Push subscriptions and Windows channel URIs are far longer than phone tokens.
 pub const PUSH_ID: usize = 4096;
 /// `text` and `data` together.
 pub const CONTENT: usize = 64 * 1024;
+/// Bounds a ticket's `topic` and `note`.
+pub const NOTE: usize = 1024;
+/// Its keys and values together.
+pub const PROFILE: usize = 8 * 1024;
+pub const ENGINEER_QUEUES: usize = 64;
 pub const FRAME: usize = 512 * 1024;
 pub const LOGIN_FRAME: usize = 8 * 1024;
 pub const PRESENCE_UIDS: usize = 1000;
@@ -30,7 +38,29 @@ pub fn check_uid(field: &str, uid: &str) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_size(what: &str, size: usize, limit: usize) -> Result<(), Error> {
+/// For a field that may be left out.
+pub fn check_uid_if_any(field: &str, uid: &str) -> Result<(), Error> {
+    if uid.is_empty() { Ok(()) } else { check_uid(field, uid) }
+}
+
+fn check_queue(queue: &str) -> Result<(), Error> {
+    check_size("the length of a queue's name", queue.len(), CLIENT_ID)?;
+    check_uid_if_any("queue", queue)
+}
+
+pub fn check_id(field: &str, id: &str) -> Result<(), Error> {
+    if id.is_empty() || id.len() > CLIENT_ID {
+        return Err(ErrorCode::BadRequest.because(format!("`{field}` must be 1 to {CLIENT_ID} bytes")));
+    }
+    Ok(())
+}
+
+/// How many entries a list is to have, given its request's `limit`.
+pub fn page_size(limit: u32) -> usize {
+    if limit == 0 { 50 } else { limit.min(500) as usize }
+}
+
+pub fn check_size(what: &str, size: usize, limit: usize) -> Result<(), Error> {
     if size > limit {
         return Err(ErrorCode::TooLarge.because(format!("{what} is {size}, and the limit is {limit}")));
     }
@@ -51,7 +81,11 @@ impl Login {
 
 impl Send {
     pub fn check(&self) -> Result<(), Error> {
-        check_uid("to", &self.to)?;
+        check_uid_if_any("to", &self.to)?;
+        if let Some(attachment) = &self.attachment {
+            check_id("attachment_id", &attachment.attachment_id)?;
+            check_file(&attachment.name, &attachment.content_type)?;
+        }
         check_size("the length of `client_id`", self.client_id.len(), CLIENT_ID)?;
         check_size("the length of `content_type`", self.content_type.len(), LABEL)?;
         check_size("the length of `text` and `data`", self.text.len() + self.data.len(), CONTENT)
@@ -60,7 +94,7 @@ impl Send {
 
 impl Signal {
     pub fn check(&self) -> Result<(), Error> {
-        check_uid("to", &self.to)?;
+        check_uid_if_any("to", &self.to)?;
         check_size("the length of `kind`", self.kind.len(), CLIENT_ID)?;
         check_size("the length of `text`", self.text.len(), CONTENT)
     }
@@ -85,5 +119,63 @@ impl QueryPresence {
     pub fn check(&self) -> Result<(), Error> {
         check_size("the number of `uids`", self.uids.len(), PRESENCE_UIDS)?;
         self.uids.iter().try_for_each(|uid| check_uid("uids", uid))
+    }
+}
+
+impl RequestHelp {
+    pub fn check(&self) -> Result<(), Error> {
+        check_queue(&self.queue)?;
+        check_size("the length of `topic`", self.topic.len(), NOTE)
+    }
+}
+
+impl Transfer {
+    pub fn check(&self) -> Result<(), Error> {
+        check_id("ticket_id", &self.ticket_id)?;
+        check_uid_if_any("to", &self.to)?;
+        check_queue(&self.queue)?;
+        check_size("the length of `note`", self.note.len(), NOTE)
+    }
+}
+
+impl RateTicket {
+    pub fn check(&self) -> Result<(), Error> {
+        if !(1..=5).contains(&self.stars) {
+            return Err(ErrorCode::BadRequest.because("`stars` must be 1 to 5"));
+        }
+        check_id("ticket_id", &self.ticket_id)
+    }
+}
+
+impl HistoryRequest {
+    pub fn check(&self) -> Result<(), Error> {
+        check_uid_if_any("uid", &self.uid)?;
+        check_size("the length of `search`", self.search.len(), LABEL)?;
+        check_size("the length of a cursor", self.before.len().max(self.after.len()), CLIENT_ID)
+    }
+}
+
+impl Upload {
+    pub fn check(&self) -> Result<(), Error> {
+        check_uid_if_any("to", &self.to)?;
+        check_file(&self.name, &self.content_type)
+    }
+}
+
+fn check_file(name: &str, content_type: &str) -> Result<(), Error> {
+    check_size("the length of a file's `name`", name.len(), LABEL)?;
+    check_size("the length of a file's `content_type`", content_type.len(), LABEL)
+}
+
+impl TokenRequest {
+    pub fn check(&self) -> Result<(), Error> {
+        check_uid("uid", &self.uid)?;
+        if !self.engineer && !self.queues.is_empty() {
+            return Err(ErrorCode::BadRequest.because("only an engineer has `queues`"));
+        }
+        check_size("the number of `queues`", self.queues.len(), ENGINEER_QUEUES)?;
+        self.queues.iter().try_for_each(|queue| check_queue(queue))?;
+        let profile = self.profile.iter().map(|(key, value)| key.len() + value.len());
+        check_size("the length of `profile`", profile.sum(), PROFILE)
     }
 }

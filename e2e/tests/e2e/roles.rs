@@ -42,6 +42,8 @@ async fn a_user_and_an_engineer_talk_on_every_wire(desk: Desk) {
             data: question.data,
             sent_at: receipt.sent_at,
             offline: false,
+            ticket_id: String::new(),
+            attachment: None,
         };
         assert_eq!(received, expected);
 

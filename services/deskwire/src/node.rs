@@ -100,7 +100,7 @@ impl<'a> Node<'a> {
     fn add_user_center(&mut self, backend: Backend, server_id: &str) -> anyhow::Result<()> {
         let (settings, pushes) = (self.settings, self.settings.pushes()?);
         let (gateway, store) =
-            (settings.user_gateway(self.role, self.tls.clone()), Store::new(backend, server_id, settings.rules()));
+            (settings.user_gateway(self.role, self.tls.clone())?, Store::new(backend, server_id, settings.rules()));
         let center = UserCenter::new(gateway, store, self.bus.clone(), settings.mode == Mode::Support);
         self.gateways.push(center.gateway().clone());
         self.services.push(center.run(pushes, self.stop).boxed());
@@ -110,8 +110,9 @@ impl<'a> Node<'a> {
     fn add_service_center(&mut self, backend: Backend, server_id: &str) -> anyhow::Result<()> {
         let (settings, destinations) = (self.settings, self.settings.destinations(self.role)?);
         let store = Store::new(backend, server_id, settings.rules());
-        let center =
-            ServiceCenter::new(settings.engineer_gateway(self.role, self.tls.clone()), store, self.bus.clone());
+        let (gateway, records) =
+            (settings.engineer_gateway(self.role, self.tls.clone())?, settings.records(self.role)?);
+        let center = ServiceCenter::new(gateway, settings.policy(), records, store, self.bus.clone());
         self.gateways.push(center.gateway().clone());
         self.services.push(center.run(destinations, self.stop).boxed());
         Ok(())

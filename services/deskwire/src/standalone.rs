@@ -4,10 +4,12 @@ use std::fs::{self, DirBuilder};
 use std::io::Write;
 use std::net::SocketAddr;
 use std::os::unix::fs::DirBuilderExt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
 use deskwire_admin::{Admin, random_secret};
+use deskwire_gateway::Gateway;
 use deskwire_store::{Backend, SqliteStore};
 
 use crate::cli::Role;
@@ -53,13 +55,12 @@ pub async fn greet_when_ready(admin: Admin, settings: Settings) {
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
     // A closed standard output is no reason to stop serving.
-    let _ = std::io::stdout().write_all(greeting(&settings).as_bytes());
+    let _ = std::io::stdout().write_all(greeting(&settings, &admin.gateways).as_bytes());
 }
 
-fn greeting(settings: &Settings) -> String {
+fn greeting(settings: &Settings, gateways: &[Arc<Gateway>]) -> String {
     let program = std::env::args().next().unwrap_or_default();
-    let (users, engineers) =
-        (settings.user_gateway(Role::Standalone, None), settings.engineer_gateway(Role::Standalone, None));
+    let (users, engineers) = (gateways[0].settings(), gateways[gateways.len() - 1].settings());
     let (tcp, ws) = if settings.tls_cert_file.is_some() { ("tls", "wss") } else { ("tcp", "ws") };
     let chat = |uid: &str, flags: &str, more: &str, address: SocketAddr| {
         let server = format!("--server {tcp}://{}", reachable(address));

@@ -14,8 +14,8 @@ pub fn run(role: Role, Loaded { settings, without_effect }: Loaded) -> anyhow::R
     if role.has_clients() {
         let tls = settings.tls()?;
         let gateway = match role {
-            Role::ServiceCenter => settings.engineer_gateway(role, tls),
-            _ => settings.user_gateway(role, tls),
+            Role::ServiceCenter => settings.engineer_gateway(role, tls)?,
+            _ => settings.user_gateway(role, tls)?,
         };
         shown["boss_listen_port"] = json!(gateway.tcp_address.port());
         shown["ws_port"] = json!(gateway.ws_address.port());
@@ -23,6 +23,7 @@ pub fn run(role: Role, Loaded { settings, without_effect }: Loaded) -> anyhow::R
         settings.pushes()?;
     }
     if role == Role::ServiceCenter || role == Role::Standalone && settings.mode == Mode::Support {
+        settings.records(role)?;
         settings.destinations(role)?;
     }
     if !without_effect.is_empty() {

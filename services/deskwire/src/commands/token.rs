@@ -17,10 +17,18 @@ pub struct Args {
     /// How long the token can be used to log in [default: for ever]
     #[arg(long, value_name = "MS")]
     ttl_ms: Option<u64>,
+    /// What engineers are shown as the account's name
+    #[arg(long)]
+    name: Option<String>,
+    /// The queues that an engineer serves; '*' for all [default: as before, at first all]
+    #[arg(long, value_delimiter = ',', requires = "engineer")]
+    queues: Vec<String>,
 }
 
-pub async fn run(Args { uid, engineer, class, ttl_ms }: Args, settings: &Settings) -> anyhow::Result<()> {
-    let request = TokenRequest { uid, engineer, class, ttl_ms: ttl_ms.unwrap_or(0) };
+pub async fn run(args: Args, settings: &Settings) -> anyhow::Result<()> {
+    let Args { uid, engineer, class, ttl_ms, name, queues } = args;
+    let profile = name.into_iter().map(|name| ("name".into(), name)).collect();
+    let request = TokenRequest { uid, engineer, class, ttl_ms: ttl_ms.unwrap_or(0), profile, queues };
     let Token { token } = Api::new(settings)?.post("/v1/tokens", &request).await?;
     super::print(&format!("{token}\n"))
 }

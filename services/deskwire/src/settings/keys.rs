@@ -17,7 +17,7 @@ settings! {
         region: Name = Name::known("default");
         /// `support`: users talk to engineers only. `im`: there is no ServiceCenter, and users talk to each other.
         mode: Mode = Mode::Support;
-        /// Where a standalone server keeps its data and its API key.
+        /// Where a standalone server keeps its data and its API key, and by default any center its attachments.
         data_dir: PathBuf = "deskwire-data".into();
         /// How long a node may take to finish its work and exit.
         drain_timeout_ms: NonZeroU32 = NonZeroU32::new(8000).unwrap();
@@ -123,6 +123,8 @@ settings! {
         push_replaces_offline: bool = false;
         /// Gets each change of an engineer's status.
         public_user_state_push_url: Option<HttpUrl> = None;
+        /// Gets each message and each change of a ticket. Set it alike on every center.
+        event_webhook_url: Option<HttpUrl> = None;
         /// Signs posts as Standard Webhooks: `whsec_` and the base64 of at least 24 bytes.
         webhook_secret: Option<WebhookSecret> = None;
     }
@@ -150,6 +152,30 @@ settings! {
         /// Note forwards and pushes in the store, for `deskwire msg-record`.
         msg_record: bool = false;
     }
+    "Support desk" {
+        /// Open tickets at which an engineer is assigned no more.
+        engineer_capacity: NonZeroU32 = NonZeroU32::new(5).unwrap();
+        /// An engineer who is offline for this long loses their tickets to the head of the queue.
+        ticket_grace_ms: u32 = 60_000;
+        /// An assigned ticket with no message for this long is closed. 0 is never.
+        ticket_idle_ms: u32 = 1_800_000;
+        /// Users may write to an engineer by name, and not only to their ticket.
+        direct_messages: bool = true;
+        /// Keep every message in SQL. Set it alike on every center.
+        history: bool = true;
+        /// Messages, attachments and closed tickets older than this are deleted. 0 is never.
+        history_retention_days: u16 = 0;
+    }
+    "Attachments" {
+        /// A folder that all centers share, or `s3://bucket/prefix` with the usual `AWS_*` variables. By default `attachments` in `data_dir`.
+        attachment_store: Option<String> = None;
+        /// The largest file, in bytes. 0 turns attachments off.
+        attachment_bytes: u64 = 25 * 1024 * 1024;
+        /// The most that the files of one user's conversation may add up to, in bytes.
+        attachment_quota_bytes: u64 = 500 * 1024 * 1024;
+        /// The WebSocket port as clients reach it, if a proxy changes it. Those on TCP fetch their files there.
+        public_ws_port: Option<NonZeroU16> = None;
+    }
 }
 
 /// Accepted so that one file serves every release and CooCare too. Those that are set are named once in the log.
@@ -161,11 +187,4 @@ pub const WITHOUT_EFFECT: &[&str] = &[
     "timing_wheel_granularity",
     "user_buckets",
     "ws_options",
-    "direct_messages",
-    "engineer_capacity",
-    "event_webhook_url",
-    "history",
-    "history_retention_days",
-    "ticket_grace_ms",
-    "ticket_idle_ms",
 ];

@@ -5,12 +5,12 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use deskwire_bus::NatsSettings;
-use deskwire_gateway::{GatewaySettings, Tls, TlsFiles};
+use deskwire_gateway::{AttachmentSettings, Files, GatewaySettings, Tls, TlsFiles};
 use deskwire_heartbeat::Timing;
-use deskwire_outbox::{EngineerStates, Pushes, Webhook};
-use deskwire_service_center::{DatabaseAddress, Destinations, RecordSettings};
+use deskwire_outbox::{EngineerStates, Events, Pushes, Webhook};
+use deskwire_service_center::{DatabaseAddress, Destinations, Policy, RecordSettings};
 use deskwire_store::{PushTo, RedisSettings, Rules, Sentinels};
 use redis::IntoConnectionInfo;
 
@@ -30,6 +30,10 @@ impl Settings {
         ensure!(
             self.heartbeat_lost_ms < self.heartbeat_dead_ms,
             "`heartbeat_lost_ms` must be below `heartbeat_dead_ms`"
+        );
+        ensure!(
+            self.mode == Mode::Support || self.event_webhook_url.is_none(),
+            "`event_webhook_url` needs a ServiceCenter, and there is none when `mode` is \"im\""
         );
         Ok(())
     }
@@ -71,12 +75,12 @@ impl Settings {
         self.data_dir.join("api-key")
     }
 
-    pub fn user_gateway(&self, role: Role, tls: Option<Tls>) -> GatewaySettings {
+    pub fn user_gateway(&self, role: Role, tls: Option<Tls>) -> anyhow::Result<GatewaySettings> {
         self.gateway(role, self.client_ports(role), Duration::from_secs(720), tls)
     }
 
     /// Its idle timeout is short, so that no customer is left writing to a laptop that has gone to sleep.
-    pub fn engineer_gateway(&self, role: Role, tls: Option<Tls>) -> GatewaySettings {
+    pub fn engineer_gateway(&self, role: Role, tls: Option<Tls>) -> anyhow::Result<GatewaySettings> {
         let ports = match role {
             Role::Standalone => (self.service_listen_port.get(), self.service_ws_port.get()),
             _ => self.client_ports(role),
@@ -90,8 +94,8 @@ impl Settings {
         (tcp, websocket): (u16, u16),
         idle_timeout: Duration,
         tls: Option<Tls>,
-    ) -> GatewaySettings {
-        GatewaySettings {
+    ) -> anyhow::Result<GatewaySettings> {
+        Ok(GatewaySettings {
             tcp_address: self.listen_address(role, tcp),
             ws_address: self.listen_address(role, websocket),
             idle_timeout: self.heartbeat_timeout_ms.map_or(idle_timeout, milliseconds),
@@ -103,6 +107,34 @@ impl Settings {
             tcp_keepalive: self.websocket_ka_string.as_deref().and_then(parse_keepalive).flatten(),
             ws_protocol: self.ws_protocol_name.clone(),
             heartbeat_address: self.heartbeat_address(role).unwrap_or_default(),
+            attachments: AttachmentSettings {
+                files: self.files().context("cannot use `attachment_store`")?,
+                largest: self.attachment_bytes,
+                quota: self.attachment_quota_bytes,
+                retention: self.retention(),
+                public_port: self.public_ws_port.map_or(websocket, u16::from),
+            },
+        })
+    }
+
+    fn files(&self) -> anyhow::Result<Files> {
+        match self.attachment_store.as_deref() {
+            Some(url) if url.starts_with("s3://") => Files::in_bucket(url),
+            Some(url) if url.contains("://") => bail!("expected a folder or s3://bucket/prefix"),
+            Some(folder) => Files::in_folder(folder.as_ref()),
+            None => Files::in_folder(&self.data_dir.join("attachments")),
+        }
+    }
+
+    fn retention(&self) -> Option<Duration> {
+        (self.history_retention_days > 0).then(|| Duration::from_hours(24 * u64::from(self.history_retention_days)))
+    }
+
+    pub fn policy(&self) -> Policy {
+        Policy {
+            capacity: self.engineer_capacity.get() as usize,
+            grace: Duration::from_millis(self.ticket_grace_ms.into()),
+            idle: NonZeroU32::new(self.ticket_idle_ms).map(milliseconds),
         }
     }
 
@@ -136,7 +168,7 @@ impl Settings {
         Ok(webhook.map(|webhook| Pushes { webhook, replaces_offline: self.push_replaces_offline }))
     }
 
-    pub fn destinations(&self, role: Role) -> anyhow::Result<Destinations> {
+    pub fn records(&self, role: Role) -> anyhow::Result<RecordSettings> {
         ensure!(self.mode != Mode::Im, "there is no ServiceCenter when `mode` is \"im\"");
         let address = match (&self.db_url, &self.db_host, &self.db_name) {
             (Some(url), ..) => url.parse()?,
@@ -150,11 +182,16 @@ impl Settings {
             (None, None, None) if role == Role::Standalone => {
                 DatabaseAddress::sqlite(&self.data_dir.join("records.db"))
             }
-            _ => bail!("the engineer log needs a database: set `db_url`, or `db_host` and `db_name`"),
+            _ => bail!("the history and the engineer log need a database: set `db_url`, or `db_host` and `db_name`"),
         };
         let keepalive = Duration::from_secs(self.db_keepalive_interval.get().into());
+        let table = self.db_table_name.to_string();
+        Ok(RecordSettings { address, table, keepalive, history: self.history, retention: self.retention() })
+    }
+
+    pub fn destinations(&self, role: Role) -> anyhow::Result<Destinations> {
         Ok(Destinations {
-            records: RecordSettings { address, table: self.db_table_name.to_string(), keepalive },
+            events: self.webhook(self.event_webhook_url.as_deref())?.map(Events::new),
             states: self.webhook(self.public_user_state_push_url.as_deref())?.map(EngineerStates),
             // A standalone server's UserCenter already does them.
             pushes: if role == Role::Standalone { None } else { self.pushes()? },
@@ -177,6 +214,9 @@ impl Settings {
             },
             announces_engineers: self.public_user_state_push_url.is_some(),
             msg_record: self.msg_record,
+            direct_messages: self.direct_messages,
+            history: self.history && self.mode == Mode::Support,
+            events: self.event_webhook_url.is_some(),
         }
     }
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use sqlx::mysql::MySqlConnectOptions;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, MySqlConnection, SqliteConnection};
+use sqlx::mysql::{MySqlConnectOptions, MySqlRow};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteRow};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, FromRow, MySqlConnection, SqliteConnection};
 
 #[derive(Clone)]
 pub enum DatabaseAddress {
@@ -45,9 +45,11 @@ pub enum Database {
     Sqlite(SqliteConnection),
 }
 
+#[derive(Clone, Copy)]
 pub enum Value<'a> {
     Text(Option<&'a str>),
     Number(Option<i64>),
+    Bytes(&'a [u8]),
 }
 
 impl<'a> From<&'a str> for Value<'a> {
@@ -58,9 +60,21 @@ impl<'a> From<&'a str> for Value<'a> {
 
 impl From<u64> for Value<'_> {
     fn from(number: u64) -> Self {
-        Self::Number(Some(number as i64))
+        Self::Number(Some(number.min(i64::MAX as u64) as i64))
     }
 }
+
+/// A tuple of `i64` and `Vec<u8>`. Text is read as bytes, which works whatever its collation.
+pub trait Row: for<'r> FromRow<'r, MySqlRow> + for<'r> FromRow<'r, SqliteRow> + Send + Unpin {}
+
+impl<T: for<'r> FromRow<'r, MySqlRow> + for<'r> FromRow<'r, SqliteRow> + Send + Unpin> Row for T {}
+
+pub fn text(column: Vec<u8>) -> String {
+    String::from_utf8(column).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+}
+
+/// Statements come in these few numbers of rows, so that they are prepared once.
+const ROWS_AT_ONCE: [usize; 4] = [256, 32, 4, 1];
 
 /// The same code for either connection. sqlx's own `Any` takes only URLs, and so no options.
 macro_rules! either {
@@ -79,20 +93,76 @@ impl Database {
             DatabaseAddress::Sqlite(options) => {
                 // With a write-ahead log, a report that someone is reading does not hold up the writing.
                 let options = options.create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+                // What is erased does not linger in free pages.
+                let options = options.pragma("secure_delete", "ON").pragma("cache_size", "-32768");
                 Self::Sqlite(options.disable_statement_logging().connect().await?)
             }
         })
     }
 
-    /// Runs a statement, and gives the first number of its first row. Only checked names may be part of `sql`.
-    pub async fn run(&mut self, sql: String, values: &[Value<'_>]) -> sqlx::Result<Option<i64>> {
+    /// Whichever is in this database's dialect.
+    pub fn either<'a>(&self, mysql: &'a str, sqlite: &'a str) -> &'a str {
+        if matches!(self, Self::MySql(_)) { mysql } else { sqlite }
+    }
+
+    /// Only checked names may be part of `sql`.
+    pub async fn rows<T: Row>(&mut self, sql: &str, values: &[Value<'_>]) -> sqlx::Result<Vec<T>> {
         either!(self, connection => {
-            let query = values.iter().fold(sqlx::query_scalar(AssertSqlSafe(sql)), |query, value| match *value {
+            let query = values.iter().fold(sqlx::query_as(AssertSqlSafe(sql)), |query, value| match *value {
                 Value::Text(text) => query.bind(text),
                 Value::Number(number) => query.bind(number),
+                Value::Bytes(bytes) => query.bind(bytes),
             });
-            Ok(query.fetch_all(connection).await?.first().copied())
+            query.fetch_all(connection).await
         })
+    }
+
+    pub async fn run(&mut self, sql: &str, values: &[Value<'_>]) -> sqlx::Result<()> {
+        self.rows::<()>(sql, values).await.map(drop)
+    }
+
+    /// The first number of the first row.
+    pub async fn number(&mut self, sql: &str, values: &[Value<'_>]) -> sqlx::Result<Option<u64>> {
+        Ok(self.rows::<(i64,)>(sql, values).await?.first().map(|&(number,)| number as u64))
+    }
+
+    /// Runs `head`, `VALUES` with the rows, and `tail`.
+    pub async fn insert<const N: usize>(
+        &mut self,
+        head: &str,
+        mut rows: &[[Value<'_>; N]],
+        tail: &str,
+    ) -> sqlx::Result<()> {
+        let row = format!("({})", ["?"; N].join(", "));
+        while let Some(count) = ROWS_AT_ONCE.into_iter().find(|&count| count <= rows.len()) {
+            let sql = format!("{head} VALUES {} {tail}", vec![&*row; count].join(", "));
+            self.run(&sql, rows[..count].as_flattened()).await?;
+            rows = &rows[count..];
+        }
+        Ok(())
+    }
+
+    /// A connection that is dropped before `commit` has changed nothing.
+    pub async fn begin(&mut self) -> sqlx::Result<()> {
+        let sql = self.either("BEGIN", "BEGIN IMMEDIATE");
+        either!(self, connection => sqlx::raw_sql(sql).execute(connection).await.map(drop))
+    }
+
+    pub async fn commit(&mut self) -> sqlx::Result<()> {
+        either!(self, connection => sqlx::raw_sql("COMMIT").execute(connection).await.map(drop))
+    }
+
+    /// Deletes a few thousand rows at a time, so that other writers get their turn and a timeout loses little.
+    pub async fn delete_gradually(&mut self, table: &str, condition: &str, value: Value<'_>) -> sqlx::Result<()> {
+        let find_end = format!("SELECT number FROM {table} WHERE {condition} ORDER BY number LIMIT 1 OFFSET 2000");
+        loop {
+            let end = self.number(&find_end, &[value]).await?;
+            let delete = format!("DELETE FROM {table} WHERE {condition} AND number <= ?");
+            self.run(&delete, &[value, end.unwrap_or(u64::MAX).into()]).await?;
+            if end.is_none() {
+                return Ok(());
+            }
+        }
     }
 
     pub async fn ping(&mut self) -> sqlx::Result<()> {

@@ -3,26 +3,23 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
-use deskwire_outbox::{Attempt, Destination};
+use deskwire_outbox::{Attempt, Destination, Progress};
 use deskwire_schemas::store::SessionRecord;
-use deskwire_store::steps::outbox::{Job, LogEntry, Outcome, Queue};
-use tokio::sync::Mutex;
-use tokio::time::{sleep, timeout};
+use deskwire_schemas::v1::{EngineerSession, Platform};
+use deskwire_store::steps::outbox::{Job, LogEntry, Queue};
 
 use super::RecordSettings;
-use super::database::{Database, Value};
-use super::migrations::migrate;
+use super::database::{Database, Value, text};
+use super::migrations::Schema;
+use super::pool::{self, Pool};
 
-/// A link that hangs for this long is replaced.
-const TIMEOUT: Duration = Duration::from_secs(8);
 const COLUMNS: &str = "session_id, uid, platform, address, server_id, term, login_at, logout_at, duration_ms, reason";
 
 #[derive(Clone)]
 pub struct EngineerLog {
-    settings: Arc<RecordSettings>,
-    /// Taken out for each use and put back only after a success, so that any fault ends in a new connection.
-    connection: Arc<Mutex<Option<Database>>>,
+    table: Arc<str>,
+    pub pool: Arc<Pool>,
+    progress: Progress,
 }
 
 impl Destination for EngineerLog {
@@ -32,38 +29,38 @@ impl Destination for EngineerLog {
     const GIVE_UP_AFTER: Duration = Duration::MAX;
 
     async fn attempt(&self, jobs: &[Job]) -> Attempt {
-        match timeout(TIMEOUT, self.write(jobs)).await {
-            Ok(Ok(())) => Attempt::Settled(Outcome::Done),
-            Ok(Err(error)) => Attempt::Failed(format!("{error:#}")),
-            Err(_) => Attempt::Failed(format!("the database did not answer in {TIMEOUT:?}")),
-        }
+        pool::attempt(self.write(jobs)).await
+    }
+
+    fn progress(&self) -> Progress {
+        self.progress.clone()
     }
 }
 
 impl EngineerLog {
-    pub fn new(settings: RecordSettings) -> Self {
-        Self { settings: settings.into(), connection: Arc::default() }
+    pub fn new(RecordSettings { address, table, .. }: &RecordSettings) -> Self {
+        let pool = Pool::new(address.clone(), Schema::engineer_log(table), 1);
+        Self { table: table.as_str().into(), pool, progress: Progress::default() }
     }
 
-    pub async fn keep_alive(self) {
-        loop {
-            sleep(self.settings.keepalive).await;
-            let mut slot = self.connection.lock().await;
-            if let Some(mut database) = slot.take()
-                && let Ok(Ok(())) = timeout(TIMEOUT, database.ping()).await
-            {
-                *slot = Some(database);
-            }
-        }
+    pub async fn sessions_of(&self, uid: &str) -> anyhow::Result<Vec<EngineerSession>> {
+        let mut database = self.pool.borrow().await?;
+        let table = &self.table;
+        let sql =
+            format!("SELECT platform, address, login_at, logout_at FROM `{table}` WHERE uid = ? ORDER BY login_at");
+        let rows: Vec<(Vec<u8>, Vec<u8>, i64, Option<i64>)> = database.rows(&sql, &[uid.into()]).await?;
+        database.give_back();
+        let sessions = rows.into_iter().map(|(platform, address, login_at, logout_at)| EngineerSession {
+            platform: Platform::from_str_name(&text(platform)).unwrap_or_default().into(),
+            address: text(address),
+            login_at: login_at as u64,
+            logout_at: logout_at.unwrap_or_default() as u64,
+        });
+        Ok(sessions.collect())
     }
 
     async fn write(&self, jobs: &[Job]) -> anyhow::Result<()> {
-        let mut slot = self.connection.lock().await;
-        let mut database = match slot.take() {
-            Some(database) => database,
-            None => self.connect().await?,
-        };
-        let mut rows = Vec::new();
+        let (mut database, mut rows) = (self.pool.borrow().await?, Vec::new());
         for job in jobs {
             match job.log_entry() {
                 Some(LogEntry::Row { term, record }) => rows.push((term, record)),
@@ -71,29 +68,21 @@ impl EngineerLog {
                     self.replace(&mut database, &std::mem::take(&mut rows)).await?;
                     self.close_rows_before(&mut database, term, at).await?;
                 }
+                Some(LogEntry::Erase { uid }) => {
+                    rows.retain(|(_, record)| record.uid != uid);
+                    database.run(&format!("DELETE FROM `{}` WHERE uid = ?", self.table), &[(&*uid).into()]).await?;
+                }
                 None => tracing::error!(job = job.id, "skipped an entry of the engineer log that cannot be read"),
             }
         }
         self.replace(&mut database, &rows).await?;
-        *slot = Some(database);
+        database.give_back();
         Ok(())
-    }
-
-    async fn connect(&self) -> anyhow::Result<Database> {
-        let mut database = Database::connect(&self.settings.address).await.context("cannot connect to the database")?;
-        migrate(&mut database, &self.settings.table).await?;
-        Ok(database)
     }
 
     async fn replace(&self, database: &mut Database, rows: &[(u64, SessionRecord)]) -> sqlx::Result<()> {
-        if !rows.is_empty() {
-            let placeholders = vec!["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"; rows.len()].join(", ");
-            let values: Vec<_> = rows.iter().flat_map(|(term, record)| row(*term, record)).collect();
-            database
-                .run(format!("REPLACE INTO `{}` ({COLUMNS}) VALUES {placeholders}", self.settings.table), &values)
-                .await?;
-        }
-        Ok(())
+        let rows: Vec<_> = rows.iter().map(|(term, record)| row(*term, record)).collect();
+        database.insert(&format!("REPLACE INTO `{}` ({COLUMNS})", self.table), &rows, "").await
     }
 
     /// `at` is the last sign of life, so it may be just before a login.
@@ -102,9 +91,9 @@ impl EngineerLog {
         let sql = format!(
             "UPDATE `{}` SET logout_at = {logout_at}, duration_ms = {logout_at} - login_at, reason = 'crash'
              WHERE logout_at IS NULL AND term < ?",
-            self.settings.table
+            self.table
         );
-        database.run(sql, &[at, at, at, at, term].map(Value::from)).await.map(drop)
+        database.run(&sql, &[at, at, at, at, term].map(Value::from)).await
     }
 }
 

@@ -10,15 +10,16 @@ use axum::response::Response;
 use axum::routing::{get, on};
 use axum::{Json, RequestExt, Router};
 use bytes::Bytes;
+use deskwire_gateway::HttpError;
 use deskwire_schemas::v1::Error;
 use deskwire_schemas::{ErrorCode, limits};
 use deskwire_telemetry::trace::{Span, SpanKind};
 use prost::Name;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Map;
 use subtle::ConstantTimeEq;
 
-use crate::error::ApiError;
 use crate::openapi::Document;
 
 type Parameters = HashMap<String, String>;
@@ -33,7 +34,7 @@ impl Calls {
         Self { routes: Router::new(), document: Document::new() }
     }
 
-    /// A POST takes `In` from its body. Any other method takes it from its path and query.
+    /// A POST takes `In` from its path and body. Any other method takes it from its path and query.
     pub fn add<S, In, Out, Done>(
         &mut self,
         state: &S,
@@ -49,7 +50,7 @@ impl Calls {
     {
         self.document.add(&method, path, summary, In::NAME, Out::NAME);
         let state = state.clone();
-        let handler = async move |request| Ok::<_, ApiError>(Json(call(state, read(request).await?).await?));
+        let handler = async move |request| Ok::<_, HttpError>(Json(call(state, read(request).await?).await?));
         let filter = method.try_into().expect("a standard method");
         self.routes = std::mem::take(&mut self.routes).route(path, on(filter, handler));
     }
@@ -84,7 +85,7 @@ async fn trace(route: MatchedPath, request: Request, next: Next) -> Response {
     response
 }
 
-async fn require_key(State(key): State<Arc<str>>, request: Request, next: Next) -> Result<Response, ApiError> {
+async fn require_key(State(key): State<Arc<str>>, request: Request, next: Next) -> Result<Response, HttpError> {
     let header = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
     let (scheme, given) = header.and_then(|value| value.split_once(' ')).unwrap_or_default();
     if !(scheme.eq_ignore_ascii_case("bearer") && given.as_bytes().ct_eq(key.as_bytes()).into()) {
@@ -95,6 +96,7 @@ async fn require_key(State(key): State<Arc<str>>, request: Request, next: Next) 
 
 /// A body is JSON whatever its content type says, so that a plain `curl -d` works.
 async fn read<T: DeserializeOwned>(mut request: Request) -> Result<T, Error> {
+    let Path(in_path) = request.extract_parts::<Path<Parameters>>().await.map_err(unreadable)?;
     if request.method() == Method::POST {
         let body: Bytes =
             request.extract().await.map_err(|error: axum::extract::rejection::BytesRejection| {
@@ -105,10 +107,16 @@ async fn read<T: DeserializeOwned>(mut request: Request) -> Result<T, Error> {
                     _ => unreadable(error),
                 }
             })?;
-        return serde_json::from_slice(&body).map_err(unreadable);
+        if in_path.is_empty() {
+            return serde_json::from_slice(&body).map_err(unreadable);
+        }
+        let mut fields =
+            if body.is_empty() { Map::new() } else { serde_json::from_slice(&body).map_err(unreadable)? };
+        fields.extend(in_path.into_iter().map(|(name, value)| (name, value.into())));
+        return serde_json::from_value(fields.into()).map_err(unreadable);
     }
     let Query(mut fields) = request.extract_parts::<Query<Parameters>>().await.map_err(unreadable)?;
-    fields.extend(request.extract_parts::<Path<Parameters>>().await.map_err(unreadable)?.0);
+    fields.extend(in_path);
     // ProtoJSON reads numbers from strings too.
     serde_json::from_value(fields.into_iter().collect()).map_err(unreadable)
 }

@@ -25,16 +25,16 @@ impl Document {
         });
         if method == Method::POST {
             operation["requestBody"] = self.body(summary, input);
-            operation["requestBody"]["required"] = true.into();
-        } else {
-            let input = message(&self.pool, input);
-            let parameter = |field: FieldDescriptor| {
-                let in_path = path.contains(&format!("{{{}}}", field.name()));
-                let place = if in_path { "path" } else { "query" };
-                json!({ "name": field.name(), "in": place, "required": in_path, "schema": self.field(&field) })
-            };
-            operation["parameters"] = input.fields().map(parameter).collect();
+            operation["requestBody"]["required"] = (!path.contains('{')).into();
         }
+        let in_path = |field: &FieldDescriptor| path.contains(&format!("{{{}}}", field.name()));
+        let input = message(&self.pool, input);
+        let parameter = |field: FieldDescriptor| {
+            let place = if in_path(&field) { "path" } else { "query" };
+            json!({ "name": field.name(), "in": place, "required": in_path(&field), "schema": self.field(&field) })
+        };
+        operation["parameters"] =
+            input.fields().filter(|field| method != Method::POST || in_path(field)).map(parameter).collect();
         self.paths[path][verb] = operation;
     }
 
@@ -46,6 +46,8 @@ impl Document {
         let webhooks = json!({
             "push_server_url": webhook("A message to push to one device", "Push"),
             "public_user_state_push_url": webhook("An engineer's new status", "EngineerState"),
+            "event_webhook_url.message": webhook("A message that was accepted", "MessageEvent"),
+            "event_webhook_url.ticket": webhook("A change of a ticket", "TicketEvent"),
         });
         let document = json!({
             "openapi": "3.1.0",
@@ -82,6 +84,7 @@ impl Document {
 
     fn field(&mut self, field: &FieldDescriptor) -> Value {
         let one = match field.kind() {
+            _ if field.is_map() => json!({ "type": "object", "additionalProperties": { "type": "string" } }),
             Kind::Message(message) => self.reference(&message),
             Kind::Enum(names) => {
                 let names: Vec<_> = names.values().map(|value| value.name().to_owned()).collect();

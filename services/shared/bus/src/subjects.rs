@@ -6,7 +6,7 @@ use std::time::{Instant, SystemTime};
 
 use bytes::Bytes;
 use deskwire_liveness::{Event, EventKind};
-use deskwire_schemas::cluster::{FromRouter, Notices, RosterUpdate, ToRouter};
+use deskwire_schemas::cluster::{AnswerPart, DeskCall, FromRouter, Notices, RosterUpdate, ToRouter};
 use deskwire_schemas::unix_ms;
 use deskwire_schemas::v1::{Empty, HeartbeatEvent, Peers, SourceKind};
 use serde::Serialize;
@@ -62,6 +62,20 @@ pub fn roster_updates() -> Subject<RosterUpdate> {
 /// Asks the ServiceCenter to publish a snapshot among its updates.
 pub fn roster_requests() -> Subject<Empty> {
     protobuf("roster.request")
+}
+
+/// A UserCenter's question to the active ServiceCenter.
+pub fn desk_calls() -> Subject<DeskCall> {
+    protobuf("desk.call")
+}
+
+pub fn desk_answers(server_id: &str) -> Subject<AnswerPart> {
+    protobuf(["desk.answer.", server_id].concat())
+}
+
+/// Tells the ServiceCenter that a ticket has changed in the store, sooner than it would look.
+pub fn desk_nudges() -> Subject<Empty> {
+    protobuf("desk.nudge")
 }
 
 pub fn peers() -> Subject<Peers> {

@@ -75,7 +75,7 @@ impl Gateway {
         }
     }
 
-    pub(crate) fn notify(&self, routes: impl IntoIterator<Item = Route>, news: &News) {
+    pub fn notify(&self, routes: impl IntoIterator<Item = Route>, news: &News) {
         for route in routes {
             if route.node == self.store.server_id() {
                 self.hand_over(route.session, news.clone());
@@ -85,7 +85,8 @@ impl Gateway {
         }
     }
 
-    fn hand_over(&self, session: SessionId, news: News) {
+    /// Does nothing if the session is not, or no longer, on this node.
+    pub fn hand_over(&self, session: SessionId, news: News) {
         self.sessions.with(session, |inbox| match news {
             News::Mail(mail) => inbox.offer(Event::Mail(mail)),
             News::Signal(signal) => inbox.offer(Event::Tell(Body::Signal(signal).into())),
@@ -94,6 +95,11 @@ impl Gateway {
                 login.set_platform(login.platform());
                 inbox.offer(Event::Tell(Body::OtherLogin(login).into()));
             }
+            News::Sent(stored) => Message::decode(stored)
+                .into_iter()
+                .for_each(|message| inbox.offer(Event::Tell(Body::Sent(message).into()))),
+            News::Read(read) => inbox.offer(Event::Tell(Body::Read(read).into())),
+            News::Ticket(ticket) => inbox.push(Event::Ticket(ticket)),
             News::Check(_) => inbox.offer(Event::Check(None)),
         });
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use axum::Router;
 use deskwire_schemas::{ErrorCode, limits};
 use futures_util::FutureExt;
 use socket2::SockRef;
@@ -27,10 +28,14 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 #[cfg(target_os = "linux")]
 const UNSENT_IN_KERNEL: u32 = 128 * 1024;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// On each HTTP request to a client port: the client's own address, never a trusted proxy's.
+#[derive(Clone, Copy)]
+pub struct ClientAddress(pub IpAddr);
+
 enum Door {
     Tcp,
-    WebSocket,
+    /// With what the port serves besides.
+    WebSocket(Router),
 }
 
 pub struct Doors {
@@ -54,15 +59,16 @@ impl Doors {
     pub async fn admit(self, gateway: &Arc<Gateway>, connections: &TaskTracker) {
         let closing = CancellationToken::new();
         let _close_on_drop = closing.drop_guard_ref();
+        let routes = gateway.attachments.routes().fallback(upgrade::misdirected);
         loop {
             let (door, accepted) = tokio::select! {
                 accepted = self.tcp.accept() => (Door::Tcp, accepted),
-                accepted = self.websocket.accept() => (Door::WebSocket, accepted),
+                accepted = self.websocket.accept() => (Door::WebSocket(routes.clone()), accepted),
             };
             match accepted {
                 Ok((stream, peer)) => {
-                    let visitor =
-                        Visitor { gateway: gateway.clone(), door, peer: peer.ip().to_canonical(), claimed: None };
+                    let (address, deadline) = (peer.ip().to_canonical(), Instant::now() + limits::LOGIN_TIME);
+                    let visitor = Visitor { gateway: gateway.clone(), door, address, deadline };
                     let place = Place::take(&closing);
                     connections.spawn(visitor.enter(stream, place, closing.clone(), connections.clone()));
                     lobby::way_is_clear().await;
@@ -79,26 +85,25 @@ impl Doors {
 struct Visitor {
     gateway: Arc<Gateway>,
     door: Door,
-    peer: IpAddr,
-    /// The client's address, according to the peer.
-    claimed: Option<IpAddr>,
+    /// The peer's, until a trusted proxy has named its client.
+    address: IpAddr,
+    /// For the login.
+    deadline: Instant,
 }
 
 impl Visitor {
     /// The session gets a task of its own, so that an idle one does not keep the memory of its handshakes.
     async fn enter(mut self, stream: TcpStream, mut place: Place, closing: CancellationToken, tasks: TaskTracker) {
-        let deadline = Instant::now() + limits::LOGIN_TIME;
-        let opened = place.turned_out.run_until_cancelled(timeout_at(deadline, self.open(stream))).await;
-        let mut connection = match opened.and_then(Result::ok).flatten() {
+        let mut connection = match place.turned_out.run_until_cancelled(self.open(stream)).await.flatten() {
             Some(Ok(connection)) => connection,
             Some(Err(refused)) => return see_off(refused, place).await,
             None => return,
         };
-        match place.turned_out.run_until_cancelled(timeout_at(deadline, connection.first_frame())).await {
+        match place.turned_out.run_until_cancelled(timeout_at(self.deadline, connection.first_frame())).await {
             Some(Ok(Ok(frame))) => match Seat::take() {
                 Some(seat) => {
                     drop(place);
-                    match Session::log_in(&self.gateway, connection, frame, self.address()).await {
+                    match Session::log_in(&self.gateway, connection, frame, self.address).await {
                         Ok(session) => return drop(tasks.spawn(session.run().map(|()| drop(seat)))),
                         Err(refused) => (connection, place) = (refused, Place::take(&closing)),
                     }
@@ -117,14 +122,38 @@ impl Visitor {
         see_off(connection, place).await;
     }
 
-    fn address(&self) -> IpAddr {
-        let settings = &self.gateway.settings;
-        proxy::believe(self.peer, self.claimed.filter(|_| settings.behind_proxy), &settings.trusted_proxies)
-    }
-
     /// Takes off the PROXY header, TLS and the WebSocket upgrade. A refused connection has its error queued; `None`
     /// is one that ends on the way, as a health check does.
-    async fn open(&mut self, mut stream: TcpStream) -> Option<Result<Connection, Connection>> {
+    async fn open(&mut self, stream: TcpStream) -> Option<Result<Connection, Connection>> {
+        let (stream, preamble) = timeout_at(self.deadline, self.shake_hands(stream)).await.ok()??;
+        let (settings, peer) = (&self.gateway.settings, self.address);
+        let address = |forwarded_for: Option<&str>| match preamble {
+            // A proxy that speaks PROXY passes on whatever `X-Forwarded-For` the client wrote.
+            Some(Preamble::Header(claimed)) => proxy::believe(peer, claimed, &settings.trusted_proxies),
+            Some(Preamble::Absent) => {
+                proxy::believe(peer, forwarded_for.and_then(proxy::last_forwarded), &settings.trusted_proxies)
+            }
+            None => peer,
+        };
+        let Door::WebSocket(routes) = &self.door else {
+            let mut connection = Connection::tcp(Socket::new(stream));
+            if let Some(Preamble::Absent) = preamble {
+                let cause = "this port needs a PROXY header; connect through the proxy";
+                connection.queue_error(0, ErrorCode::BadRequest.because(cause));
+                return Some(Err(connection));
+            }
+            self.address = address(None);
+            return Some(Ok(connection));
+        };
+        let upgraded = Box::pin(upgrade::accept(stream, settings.ws_protocol.as_deref(), routes, address)).await?;
+        self.address = upgraded.address;
+        if upgraded.is_reused {
+            self.deadline = Instant::now() + limits::LOGIN_TIME;
+        }
+        Some(Ok(Connection::websocket(upgraded.socket)))
+    }
+
+    async fn shake_hands(&self, mut stream: TcpStream) -> Option<(Box<dyn Stream>, Option<Preamble>)> {
         let settings = &self.gateway.settings;
         stream.set_nodelay(true).ok()?;
         #[cfg(target_os = "linux")]
@@ -137,27 +166,7 @@ impl Visitor {
             Some(tls) => Box::new(Box::pin(tls.acceptor().accept(stream)).await.ok()?),
             None => Box::new(stream),
         };
-        let (mut connection, forwarded_for) = match self.door {
-            Door::Tcp => (Connection::tcp(Socket::new(stream)), None),
-            Door::WebSocket => {
-                let (socket, forwarded_for) =
-                    Box::pin(upgrade::accept(stream, settings.ws_protocol.as_deref())).await?;
-                (Connection::websocket(socket), forwarded_for)
-            }
-        };
-        self.claimed = match preamble {
-            // A proxy that speaks PROXY passes on whatever `X-Forwarded-For` the client wrote.
-            Some(Preamble::Header(address)) => address,
-            Some(Preamble::Absent) if self.door == Door::Tcp => {
-                connection.queue_error(
-                    0,
-                    ErrorCode::BadRequest.because("this port needs a PROXY header; connect through the proxy"),
-                );
-                return Some(Err(connection));
-            }
-            _ => forwarded_for.as_deref().and_then(proxy::last_forwarded),
-        };
-        Some(Ok(connection))
+        Some((stream, preamble))
     }
 }
 

@@ -5,8 +5,8 @@ use std::task::{Context, Waker};
 
 use deskwire_liveness::EventKind;
 use deskwire_schemas::cluster::Mail;
-use deskwire_schemas::v1::Engineer;
 use deskwire_schemas::v1::server_frame::Body;
+use deskwire_schemas::v1::{Engineer, Ticket};
 use deskwire_store::StoreError;
 use deskwire_store::steps::session::Page;
 use parking_lot::Mutex;
@@ -20,6 +20,7 @@ pub enum Event {
     Mail(Mail),
     /// A frame for the client that answers nothing.
     Tell(Box<Body>),
+    Ticket(Box<Ticket>),
     RosterChanges(Arc<[Engineer]>),
     /// The store's answer to a request.
     Answer {

@@ -60,6 +60,7 @@ impl Gateway {
         let mut duties = Duties { store: self.store.clone(), tasks, workers, finish };
         duties.spawn(self.clone().follow_notes());
         duties.spawn(self.clone().restore_sessions(rejoined.clone()));
+        duties.spawn(self.attachments.clone().keep_tidy());
         let ready = start(&mut duties);
 
         let mut keeping = Box::pin(lease.keep(|| rejoined.notify_one()));

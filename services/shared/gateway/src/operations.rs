@@ -7,8 +7,9 @@ use deskwire_schemas::cluster::Mail;
 use deskwire_schemas::cluster::notice::News;
 use deskwire_schemas::v1::{self, Message, Presence, PresenceEntry, Receipt};
 use deskwire_store::StoreError;
-use deskwire_store::steps::account::{QueryPresence, Revoke};
-use deskwire_store::steps::message::{Accept, Accepted, Sender};
+use deskwire_store::steps::Actor;
+use deskwire_store::steps::account::QueryPresence;
+use deskwire_store::steps::message::{Accept, Accepted, Stored};
 use deskwire_telemetry::metrics::{Label, METRICS};
 use deskwire_telemetry::trace::{Operation, Span};
 use prost::Message as _;
@@ -20,8 +21,8 @@ impl Gateway {
     /// Stores a checked message, sets it on its way to the recipient's devices, and then gives the receipt.
     pub fn send(
         self: &Arc<Self>,
-        from: Sender<'_>,
-        v1::Send { to, client_id, text, content_type, data }: v1::Send,
+        from: Actor<'_>,
+        v1::Send { to, client_id, text, content_type, data, attachment }: v1::Send,
         done: impl FnOnce(Result<Receipt, StoreError>) + Send + 'static,
     ) {
         let id = Ulid::generate();
@@ -39,18 +40,20 @@ impl Gateway {
             content_type,
             data,
             sent_at,
+            attachment,
             ..Default::default()
         };
         let body = Bytes::from(message.encode_to_vec());
         let Message { message_id, to, client_id, traceparent, .. } = &message;
         let storing = Span::for_message(Operation::Store, traceparent, message_id, to);
-        let step = Accept { from, to, client_id, message_id, body: &body };
+        let attachment_id = message.attachment.as_ref().map(|attachment| &*attachment.attachment_id);
+        let step = Accept { from, to, client_id, message_id, body: &body, attachment_id };
         let receipt = Receipt { message_id: message_id.clone(), client_id: client_id.clone(), sent_at };
         let (gateway, body) = (self.clone(), body.clone());
         self.store.submit(&step, move |accepted| {
             drop(storing);
             let outcome = match &accepted {
-                Ok(Accepted::New { .. }) => "accepted",
+                Ok(Accepted::New(_)) => "accepted",
                 Ok(Accepted::Repeat(_)) => "repeat",
                 Err(error) => {
                     span.fail(error.code().as_str());
@@ -59,8 +62,8 @@ impl Gateway {
             };
             METRICS.messages.add(1, &[Label::new("outcome", outcome)]);
             done(accepted.map(|accepted| match accepted {
-                Accepted::New { seq, previous, routes } => {
-                    gateway.notify(routes, &News::Mail(Mail { seq, previous, body }));
+                Accepted::New(stored) => {
+                    gateway.spread(stored, body);
                     receipt
                 }
                 Accepted::Repeat(id) => Receipt { message_id: id.to_string(), sent_at: id.timestamp_ms(), ..receipt },
@@ -68,10 +71,16 @@ impl Gateway {
         });
     }
 
-    /// Removes an account's tokens and push ids, and ends its sessions.
-    pub async fn revoke(&self, uid: &str) -> Result<(), StoreError> {
-        self.notify(self.store.run(&Revoke { uid }).await?, &News::Check(v1::Empty {}));
-        Ok(())
+    fn spread(&self, Stored { seq, previous, ticket_id, ticket_changed, recipients, copies }: Stored, mut body: Bytes) {
+        if let Some(ticket_id) = ticket_id {
+            // In front, as the store has it.
+            body = [&Message { ticket_id, ..Default::default() }.encode_to_vec(), &body[..]].concat().into();
+        }
+        self.desk.iter().filter(|_| ticket_changed).for_each(|desk| desk.nudge());
+        if !copies.is_empty() {
+            self.notify(copies, &News::Sent(body.clone()));
+        }
+        self.notify(recipients, &News::Mail(Mail { seq, previous, body }));
     }
 
     /// Looks up checked uids. A client sees invisible accounts as offline; a backend sees the truth.

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 use deskwire_schemas::unix_ms;
+use deskwire_store::steps::outbox::Outcome;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, StatusCode, Url};
@@ -11,6 +12,8 @@ use serde::Serialize;
 
 use crate::Attempt;
 
+pub(crate) const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+pub(crate) const GIVE_UP_AFTER: Duration = Duration::from_secs(3600);
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// Shorter keys can be guessed. Standard Webhooks asks for this many.
 const SHORTEST_KEY: usize = 24;
@@ -41,6 +44,15 @@ impl Webhook {
         let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
         let client = builder.build().context("cannot set up HTTPS for a webhook")?;
         Ok(Self { client, url, signer: secret.map(standardwebhooks::Webhook::new).transpose()? })
+    }
+
+    /// For a post to which 410 means nothing special.
+    pub(crate) async fn deliver(&self, id: &str, body: &impl Serialize) -> Attempt {
+        match self.post(id, body, "").await {
+            Ok(status) if status.is_success() => Attempt::Settled(Outcome::Done),
+            Ok(status) => Attempt::Refused(format!("answered {status}")),
+            Err(attempt) => attempt,
+        }
     }
 
     /// Gives any status that settles the job: 2xx, or 410.

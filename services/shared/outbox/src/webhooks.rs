@@ -6,10 +6,8 @@ use deskwire_store::steps::outbox::{Job, Outcome, Queue};
 use deskwire_telemetry::trace::{Operation, Span};
 use reqwest::StatusCode;
 
+use crate::webhook::{GIVE_UP_AFTER, LONGEST_BACKOFF};
 use crate::{Attempt, Destination, Webhook};
-
-const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
-const GIVE_UP_AFTER: Duration = Duration::from_secs(3600);
 
 pub struct Pushes {
     pub webhook: Webhook,
@@ -45,11 +43,7 @@ impl Destination for EngineerStates {
 
     async fn attempt(&self, jobs: &[Job]) -> Attempt {
         let Some(state) = jobs[0].engineer_state() else { return unreadable() };
-        match self.0.post(&format!("state_{}", jobs[0].id), &state, "").await {
-            Ok(status) if status.is_success() => Attempt::Settled(Outcome::Done),
-            Ok(status) => Attempt::Refused(format!("answered {status}")),
-            Err(attempt) => attempt,
-        }
+        self.0.deliver(&format!("state_{}", jobs[0].id), &state).await
     }
 }
 

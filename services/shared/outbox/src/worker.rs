@@ -8,10 +8,12 @@ use deskwire_store::steps::outbox::{ClaimJobs, Claimed, Job, Outcome, Queue, Set
 use deskwire_telemetry::metrics::{Label, METRICS};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-/// How long an idle worker waits before it looks again.
+use crate::Progress;
+
+/// How long a worker that has done all there was waits before it looks again.
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// Attempts under way at once, in a queue that keeps no order.
 const AT_ONCE: usize = 64;
@@ -19,6 +21,8 @@ const SHORTEST_BACKOFF: Duration = Duration::from_secs(1);
 
 pub enum Attempt {
     Settled(Outcome),
+    /// All are settled, but these will never work.
+    PartlyRefused(u64, String),
     /// Worth trying again. The cause goes to the log, so it holds no message text.
     Failed(String),
     /// It will never work.
@@ -32,8 +36,13 @@ pub trait Destination: Send + Sync + 'static {
     const LONGEST_BACKOFF: Duration;
     const GIVE_UP_AFTER: Duration;
 
-    /// Must end within 10 s.
+    /// In a queue that keeps no order it must end within 10 s, or another worker takes the job.
     fn attempt(&self, jobs: &[Job]) -> impl Future<Output = Attempt> + Send;
+
+    /// What the worker of an ordered queue reports to.
+    fn progress(&self) -> Progress {
+        Progress::default()
+    }
 }
 
 /// Works until `finish`, and then for as long as an ordered queue has jobs that succeed. What is left stays stored.
@@ -51,24 +60,49 @@ struct Worker<D> {
 
 impl<D: Destination> Worker<D> {
     async fn work_in_order(&self, finish: &CancellationToken) {
+        let progress = self.destination.progress();
+        // A round of `progress`, and how many jobs are left of those that were queued when it began.
+        let mut goal = None;
         loop {
-            let finishing = finish.is_cancelled();
-            let jobs = self.claim(D::BATCH).await;
-            let pause = if jobs.is_empty() { Some(POLL_INTERVAL) } else { self.process(jobs).await };
-            match pause {
-                Some(_) if finishing => return,
-                Some(pause) => drop(finish.run_until_cancelled(sleep(pause)).await),
-                None => {}
+            let (finishing, round) = (finish.is_cancelled(), progress.latest_round());
+            match self.work_off_some().await {
+                Ok((done, depth)) => {
+                    let (round, left) = goal.filter(|_| done < depth).unwrap_or((round, depth));
+                    goal = (left > done).then(|| (round, left - done));
+                    if goal.is_none() {
+                        progress.finish(round);
+                    }
+                    if done == depth && finishing {
+                        return;
+                    } else if done == depth {
+                        let _ = finish.run_until_cancelled(timeout(POLL_INTERVAL, progress.awaited())).await;
+                    }
+                }
+                Err(_) if finishing => return,
+                Err(pause) => drop(finish.run_until_cancelled(sleep(pause)).await),
             }
         }
+    }
+
+    /// Gives how many jobs it settled and how many there were, or how long to pause.
+    async fn work_off_some(&self) -> Result<(u64, u64), Duration> {
+        let Claimed { mut jobs, depth, .. } = self.claim(D::BATCH).await.ok_or(POLL_INTERVAL)?;
+        // Those that are given up on take no younger ones with them.
+        let overdue = jobs.iter().take_while(|job| job.age >= D::GIVE_UP_AFTER).count();
+        if overdue > 0 {
+            jobs.truncate(overdue);
+        }
+        let count = jobs.len() as u64;
+        let pause = if count > 0 { self.process(jobs).await } else { None };
+        pause.map_or(Ok((count, depth)), Err)
     }
 
     async fn work_side_by_side(&self, finish: &CancellationToken) {
         let mut attempts = FuturesUnordered::new();
         while !finish.is_cancelled() {
             let room = AT_ONCE - attempts.len();
-            let jobs = if room > 0 { self.claim(room).await } else { Vec::new() };
-            attempts.extend(jobs.into_iter().map(|job| self.process(vec![job])));
+            let claimed = if room > 0 { self.claim(room).await } else { None };
+            attempts.extend(claimed.into_iter().flat_map(|claimed| claimed.jobs).map(|job| self.process(vec![job])));
             let half_are_done = async {
                 while attempts.next().await.is_some() {
                     if attempts.len() <= AT_ONCE / 2 {
@@ -77,16 +111,14 @@ impl<D: Destination> Worker<D> {
                 }
                 std::future::pending().await
             };
-            let _ = finish.run_until_cancelled(tokio::time::timeout(POLL_INTERVAL, half_are_done)).await;
+            let _ = finish.run_until_cancelled(timeout(POLL_INTERVAL, half_are_done)).await;
         }
         attempts.count().await;
     }
 
-    /// Nothing while the store is away.
-    async fn claim(&self, limit: usize) -> Vec<Job> {
-        let Ok(Claimed { jobs, depth, dropped }) = self.store.run(&ClaimJobs { queue: D::QUEUE, limit }).await else {
-            return Vec::new();
-        };
+    /// `None` while the store is away.
+    async fn claim(&self, limit: usize) -> Option<Claimed> {
+        let Claimed { jobs, depth, dropped } = self.store.run(&ClaimJobs { queue: D::QUEUE, limit }).await.ok()?;
         let queue = [Label::new("queue", D::QUEUE.name())];
         METRICS.outbox_depth.record(depth, &queue);
         if depth == 0 || !jobs.is_empty() {
@@ -95,7 +127,7 @@ impl<D: Destination> Worker<D> {
         if dropped > 0 {
             self.give_up(dropped, "the queue was full");
         }
-        jobs
+        Some(Claimed { jobs, depth, dropped })
     }
 
     /// Gives the pause before these jobs are worth attempting again, if they are still there.
@@ -112,6 +144,10 @@ impl<D: Destination> Worker<D> {
                 }
                 self.count("done", count);
                 outcome
+            }
+            Attempt::PartlyRefused(refused, cause) => {
+                self.count("done", count - refused);
+                self.give_up(refused, &cause)
             }
             Attempt::Refused(cause) => self.give_up(count, &cause),
             Attempt::Failed(cause) => {

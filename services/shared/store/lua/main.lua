@@ -1,7 +1,7 @@
 -- Runs the batch. The reply is the state of memory and then each step's own: a line of words, or a list of that and
 -- binary values.
 
--- Sends stop at nine tenths, which leaves the rest for logins, and for the acks that make room.
+-- The store counts as full at nine tenths.
 local function measure_memory()
   local info = redis.pcall('INFO', 'memory')
   local function figure(name)
@@ -47,6 +47,7 @@ end
 accounts.save()
 notes.save()
 pushes.save()
+records.save()
 if clock_is_behind then
   call('HSET', META, 'last-number', decimal(last_stamp))
 end

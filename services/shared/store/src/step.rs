@@ -7,6 +7,7 @@ use bytes::Bytes;
 use deskwire_schemas::v1::Error;
 use deskwire_schemas::{ErrorCode, GoodbyeReason};
 use redis::Value;
+use serde::de::DeserializeOwned;
 
 /// A typed call to one file of `lua/steps`.
 pub trait Step {
@@ -35,6 +36,12 @@ impl FromReply for () {
 impl FromReply for bool {
     fn read(reply: &mut Reply<'_>) -> Option<bool> {
         Some(reply.words.next()? == "1")
+    }
+}
+
+impl FromReply for String {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        reply.next()
     }
 }
 
@@ -110,6 +117,11 @@ impl Args {
         self.bytes([])
     }
 
+    pub fn json(&mut self, arg: &impl serde::Serialize) -> &mut Self {
+        serde_json::to_writer(&mut self.data, arg).expect("our own types have a JSON form");
+        self.bytes([])
+    }
+
     /// Empty for `None`.
     pub fn message(&mut self, arg: Option<&impl prost::Message>) -> &mut Self {
         if let Some(arg) = arg {
@@ -152,6 +164,11 @@ impl Reply<'_> {
 
     pub fn blobs(&mut self) -> impl Iterator<Item = Bytes> {
         self.values.by_ref().filter_map(into_bytes).map(Bytes::from)
+    }
+
+    /// The next value, which is JSON or empty.
+    pub fn json<T: DeserializeOwned>(&mut self) -> Option<T> {
+        serde_json::from_slice(&self.blobs().next()?).ok()
     }
 }
 

@@ -17,6 +17,7 @@ static PIPELINE: OnceLock<Pipeline> = OnceLock::new();
 /// In seconds.
 const LATENCY_BUCKETS: [f64; 14] =
     [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
+const WAIT_BUCKETS: [f64; 12] = [0.1, 1.0, 5.0, 15.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0, 3600.0, 14_400.0];
 
 struct Pipeline {
     provider: SdkMeterProvider,
@@ -57,6 +58,10 @@ pub struct Metrics {
     pub outbox_age: Gauge<f64>,
     /// By `queue`, and `outcome`: `done`, `retried` or `given_up`.
     pub outbox_jobs: Counter<u64>,
+    pub tickets_waiting: Gauge<u64>,
+    pub tickets_assigned: Gauge<u64>,
+    pub ticket_wait: Histogram<f64>,
+    pub first_response: Histogram<f64>,
     /// By `state`.
     pub peers: Gauge<u64>,
     pub heartbeat_sources: Gauge<u64>,
@@ -71,6 +76,14 @@ impl Metrics {
         let meter = pipeline.provider.meter("deskwire");
         let counter = |name, meaning| meter.u64_counter(name).with_description(meaning).build();
         let gauge = |name, meaning| meter.u64_gauge(name).with_description(meaning).build();
+        let wait = |name, meaning| {
+            meter
+                .f64_histogram(name)
+                .with_unit("s")
+                .with_description(meaning)
+                .with_boundaries(WAIT_BUCKETS.into())
+                .build()
+        };
         Self {
             connections: meter.i64_up_down_counter("deskwire.connections").with_description("Sessions now").build(),
             logins: counter("deskwire.logins", "Logins, by outcome"),
@@ -88,6 +101,13 @@ impl Metrics {
                 .with_description("Age of the oldest job that was last taken up")
                 .build(),
             outbox_jobs: counter("deskwire.outbox.jobs", "Attempts at outbox jobs, by outcome"),
+            tickets_waiting: gauge("deskwire.tickets.waiting", "Tickets in all the queues"),
+            tickets_assigned: gauge("deskwire.tickets.assigned", "Tickets that engineers hold"),
+            ticket_wait: wait("deskwire.ticket.wait", "From a ticket's entering a queue to its assignment"),
+            first_response: wait(
+                "deskwire.ticket.first_response",
+                "From a ticket's opening to its engineer's first message",
+            ),
             peers: gauge("deskwire.peers", "UserCenters that the router hears, by state"),
             heartbeat_sources: gauge("deskwire.heartbeat.sources", "Sources that the monitor follows"),
             heartbeat_dropped: counter("deskwire.heartbeat.dropped", "Datagrams that gave no event, by reason"),

@@ -22,6 +22,7 @@ use super::delivery::{Arrival, Delivery};
 use super::requests::{self, Requests};
 use super::silence::Silence;
 use super::{Pulse, Reconciling, Session};
+use crate::inbox::Event;
 use crate::wire::Connection;
 use crate::{Gateway, proxy};
 
@@ -70,7 +71,7 @@ impl Session {
         let admitted = admitted.await;
         let outcome = admitted.as_ref().err().and_then(Error::kind).map_or("ok", ErrorCode::as_str);
         METRICS.logins.add(1, &[Label::new("outcome", outcome)]);
-        let (inbox, badge, status, logged_in, request, record) = match admitted {
+        let (inbox, badge, status, mut logged_in, request, record) = match admitted {
             Ok(admitted) => admitted,
             Err(error) => {
                 tracing::debug!(%address, code = error.code, "refused a login");
@@ -98,6 +99,7 @@ impl Session {
             heartbeat_id,
         };
         connection.queue(request_id, Body::Welcome(welcome));
+        logged_in.page.ticket.take().into_iter().for_each(|ticket| inbox.push(Event::Ticket(ticket)));
         let waiting = if gateway.role == Role::User { Arrival::Offline } else { Arrival::Replayed };
         Ok(Self {
             gateway: gateway.clone(),
@@ -112,6 +114,7 @@ impl Session {
             reconciling: Reconciling::default(),
             silence: Silence::new(),
             pulse: Pulse::default(),
+            ticket: None,
             connection,
             ending: None,
         })

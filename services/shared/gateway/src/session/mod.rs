@@ -1,6 +1,7 @@
 //! One logged-in connection. Its task owns the socket, and takes turns at its inbox, its input and its output.
 
 mod delivery;
+mod desk;
 mod ending;
 mod login;
 mod outlet;
@@ -9,6 +10,7 @@ mod pulse;
 mod reconciling;
 mod requests;
 mod silence;
+mod ticket;
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
@@ -32,6 +34,7 @@ use pulse::Pulse;
 use reconciling::Reconciling;
 use requests::Requests;
 use silence::{Silence, Verdict};
+use ticket::KnownTicket;
 
 /// With this much unwritten, requests stay unread. Messages alone never get there, so a slow reader can still ack.
 const BACKLOG_STOPS_INPUT: usize = 1024 * 1024;
@@ -55,6 +58,7 @@ pub struct Session {
     reconciling: Reconciling,
     silence: Silence,
     pulse: Pulse,
+    ticket: Option<Box<KnownTicket>>,
     /// Once set, the session only waits for the answers that it owes.
     ending: Option<Ending>,
 }
@@ -121,6 +125,7 @@ impl Session {
             Event::Check(permit) => self.reconciling.request(permit),
             Event::Pulse { kind, at } => self.pulse.handle_event(kind, at, now),
             Event::Tell(body) => self.tell(*body),
+            Event::Ticket(ticket) => self.show_ticket(ticket, now),
             Event::RosterChanges(changes) => {
                 changes.iter().for_each(|change| self.tell(Body::Engineer(change.clone())))
             }
@@ -129,8 +134,8 @@ impl Session {
     }
 
     fn tell(&mut self, body: Body) {
-        // Anyone may send signals, so they must not be able to end a slow reader's session.
-        if matches!(body, Body::Signal(_)) && !self.connection.has_room() {
+        // Other clients cause these at will, so they must not be able to end a slow reader's session.
+        if matches!(body, Body::Signal(_) | Body::Sent(_) | Body::Read(_)) && !self.connection.has_room() {
             return;
         }
         if self.connection.backlog() < BACKLOG_ENDS_SESSION {

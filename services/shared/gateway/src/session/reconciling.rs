@@ -37,7 +37,10 @@ impl Session {
         let due = match (under_way, needed) {
             (true, _) => None,
             (false, true) => Some(not_before.unwrap_or(now)),
-            (false, false) => self.delivery.read_due(now).filter(|_| has_room),
+            (false, false) => {
+                let refresh_due = self.ticket.as_ref().and_then(|ticket| ticket.refresh_at);
+                self.delivery.read_due(now).filter(|_| has_room).into_iter().chain(refresh_due).min()
+            }
         };
         if due? > now {
             return due;
@@ -45,6 +48,9 @@ impl Session {
         let Reconciling { permit, .. } = std::mem::take(&mut self.reconciling);
         self.reconciling.under_way = true;
         self.delivery.reading();
+        if let Some(ticket) = &mut self.ticket {
+            ticket.refresh_at = ticket.refresh_at.filter(|&at| at > now);
+        }
         let step = Reconcile {
             badge: &self.badge,
             status: self.status,
@@ -53,6 +59,7 @@ impl Session {
             acked: self.requests.acked,
             cursor: self.delivery.cursor(),
             wants_messages: has_room,
+            has_ticket: self.ticket.as_ref().is_some_and(|ticket| ticket.is_open),
             record: self.record.as_deref(),
         };
         METRICS.reconciles.add(1, &[]);
@@ -67,7 +74,10 @@ impl Session {
     pub(super) fn handle_page(&mut self, result: Result<Page, StoreError>, now: Instant) {
         self.reconciling.under_way = false;
         match result {
-            Ok(page) => self.delivery.handle_page(page, &mut self.connection),
+            Ok(mut page) => {
+                page.ticket.take().into_iter().for_each(|ticket| self.show_ticket(ticket, now));
+                self.delivery.handle_page(page, &mut self.connection);
+            }
             Err(error) => self.handle_store_error(&error, now),
         }
     }

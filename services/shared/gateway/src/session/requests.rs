@@ -3,12 +3,14 @@
 use std::num::NonZeroU32;
 
 use deskwire_schemas::cluster::notice::News;
+use deskwire_schemas::cluster::question::About;
 use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{ClientFrame, Empty, Engineers, Error, Signal};
 use deskwire_schemas::{ErrorCode, limits};
 use deskwire_store::StoreError;
-use deskwire_store::steps::message::{Ack, Locate, Sender};
+use deskwire_store::steps::Actor;
+use deskwire_store::steps::message::{Ack, Locate};
 use deskwire_store::steps::session::{SetPushId, SetStatus};
 
 use super::pace::{Kind, Pace};
@@ -72,6 +74,9 @@ impl Session {
             Some(Request::Signal(_)) => (Kind::Signals, 0),
             Some(Request::Ack(ack)) if ack.seq.min(self.delivery.cursor()) > self.requests.acked => return Ok(()),
             Some(Request::QueryPresence(query)) => (Kind::Others, query.uids.len().min(limits::PRESENCE_UIDS) / 50),
+            Some(Request::History(request)) if !request.search.is_empty() => (Kind::Others, 40),
+            Some(Request::ListConversations(_)) => (Kind::Others, 20),
+            Some(Request::History(_) | Request::RequestHelp(_) | Request::Upload(_)) => (Kind::Others, 3),
             _ => (Kind::Others, 0),
         };
         let cost = NonZeroU32::MIN.saturating_add(extra as u32);
@@ -83,7 +88,7 @@ impl Session {
             Request::Send(send) => {
                 send.check()?;
                 let answer = self.answer_later(id, size);
-                self.gateway.send(Sender::Session(&self.badge), send, |receipt| answer(receipt.map(Body::Receipt)));
+                self.gateway.send(Actor::Session(&self.badge), send, |receipt| answer(receipt.map(Body::Receipt)));
             }
             Request::Ack(ack) => {
                 let seq = ack.seq.min(self.delivery.cursor());
@@ -121,6 +126,17 @@ impl Session {
                 let engineers = self.gateway.roster.show(self.id, request.watch.then(|| self.inbox.clone()));
                 self.connection.queue(id, Body::Engineers(Engineers { engineers }));
             }
+            Request::RequestHelp(request) => self.request_help(id, request)?,
+            Request::Transfer(request) => self.transfer(id, request)?,
+            Request::CloseTicket(request) => self.close_ticket(id, request)?,
+            Request::RateTicket(request) => self.rate_ticket(id, request)?,
+            Request::ListTickets(request) => self.list_tickets(id, request)?,
+            Request::History(request) => self.history(id, request)?,
+            Request::ListConversations(request) => self.ask_desk(id, About::Conversations(request))?,
+            Request::MarkRead(request) => self.mark_read(id, request)?,
+            Request::GetUser(request) => self.get_user(id, request)?,
+            Request::Upload(request) => self.upload(id, request)?,
+            Request::Download(request) => self.download(id, request)?,
             Request::Ping(_) => self.connection.queue(id, OK),
             Request::Logout(_) => self.end(Ending::Logout { id }),
             Request::Login(_) => return Err(ErrorCode::BadRequest.because("this connection is already logged in")),
@@ -149,13 +165,13 @@ impl Session {
     }
 
     /// Counts a request as under way, and gives the callback that brings its answer back to this task.
-    fn answer_later(&mut self, id: u32, size: usize) -> impl FnOnce(Result<Body, StoreError>) + use<> {
+    pub(super) fn answer_later(&mut self, id: u32, size: usize) -> impl FnOnce(Result<Body, StoreError>) + use<> {
         let (inbox, weight) = (self.inbox.clone(), size + REQUEST_WEIGHT);
         self.requests.weight_under_way += weight;
         move |result| inbox.push(Event::Answer { id, weight, result })
     }
 
-    fn ok_later(&mut self, id: u32, size: usize) -> impl FnOnce(Result<(), StoreError>) + use<> {
+    pub(super) fn ok_later(&mut self, id: u32, size: usize) -> impl FnOnce(Result<(), StoreError>) + use<> {
         let answer = self.answer_later(id, size);
         |result| answer(result.map(|()| OK))
     }

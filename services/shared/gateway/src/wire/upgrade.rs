@@ -1,45 +1,84 @@
-//! The HTTP request that opens a WebSocket.
+//! HTTP on the WebSocket port: the request that opens a WebSocket, and any others before it.
 
 use std::convert::Infallible;
+use std::net::IpAddr;
+use std::time::Duration;
 
+use axum::Router;
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use deskwire_schemas::limits;
 use hyper::body::Incoming;
-use hyper::header::SEC_WEBSOCKET_PROTOCOL;
+use hyper::header::{CONNECTION, HeaderValue, SEC_WEBSOCKET_PROTOCOL, UPGRADE};
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper::{Request, Response, StatusCode};
-use hyper_util::rt::TokioIo;
+use hyper::service::{Service, service_fn};
+use hyper::{Request, StatusCode, Uri};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use parking_lot::Mutex;
+use tokio::time::{Instant, timeout};
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
 use super::{Socket, Stream};
+use crate::ClientAddress;
 
 /// Bounds a request's head, cookies included.
 const HEAD_BYTES: usize = 32 * 1024;
+/// An older connection is closed after its next response, so that every request has nearly all of `LONGEST_LIFE`.
+const KEPT_ALIVE: Duration = Duration::from_secs(60);
+const LONGEST_LIFE: Duration = Duration::from_secs(30 * 60);
 
-/// Answers HTTP requests until one is an upgrade, and gives its last `X-Forwarded-For`. The caller sets the time limit.
-pub async fn accept(stream: Box<dyn Stream>, protocol: Option<&str>) -> Option<(Socket, Option<String>)> {
-    let accepted = Mutex::new(None);
-    let service = service_fn(|request| {
-        let response = respond(&request, protocol);
-        if response.status() == StatusCode::SWITCHING_PROTOCOLS {
-            let forwarded_for = request.headers().get_all("x-forwarded-for").iter().next_back();
-            let forwarded_for = forwarded_for.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
-            *accepted.lock() = Some((hyper::upgrade::on(request), forwarded_for));
-        }
-        std::future::ready(Ok::<_, Infallible>(response))
-    });
-    let mut builder = http1::Builder::new();
-    builder.max_buf_size(HEAD_BYTES).serve_connection(TokioIo::new(stream), service).with_upgrades().await.ok()?;
-    let (upgrade, forwarded_for) = accepted.into_inner()?;
-    let parts = upgrade.await.ok()?.downcast::<TokioIo<Box<dyn Stream>>>().ok()?;
-    Some((Socket::with_unread(parts.io.into_inner(), &parts.read_buf), forwarded_for))
+pub struct Upgraded {
+    pub socket: Socket,
+    pub address: IpAddr,
+    /// Other requests came before it on this connection.
+    pub is_reused: bool,
 }
 
-fn respond(request: &Request<Incoming>, protocol: Option<&str>) -> Response<String> {
-    if request.uri().path() != "/" {
-        return refusal(StatusCode::NOT_FOUND, "This port serves a WebSocket at /.\n".into());
-    }
-    let mut response = match create_response_with_body(request, String::new) {
+/// Has `routes` answer requests until one is an upgrade. `address` is given a request's last `X-Forwarded-For`.
+pub async fn accept(
+    stream: Box<dyn Stream>,
+    protocol: Option<&str>,
+    routes: &Router,
+    address: impl Fn(Option<&str>) -> IpAddr,
+) -> Option<Upgraded> {
+    let (opened, accepted, is_reused) = (Instant::now(), Mutex::new(None), Mutex::new(false));
+    let service = service_fn(|mut request: Request<Incoming>| {
+        let forwarded_for = request.headers().get_all("x-forwarded-for").iter().next_back();
+        let address = address(forwarded_for.and_then(|value| value.to_str().ok()));
+        let (accepted, is_reused) = (&accepted, &is_reused);
+        async move {
+            if request.uri().path() == "/" && request.headers().contains_key(UPGRADE) {
+                let response = agree(&request, protocol);
+                *accepted.lock() = Some((hyper::upgrade::on(request), address));
+                return Ok::<_, Infallible>(response);
+            }
+            request.extensions_mut().insert(ClientAddress(address));
+            let mut response = TowerToHyperService::new(routes.clone()).call(request).await?;
+            if opened.elapsed() > KEPT_ALIVE {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
+            *is_reused.lock() = true;
+            Ok(response)
+        }
+    });
+    let mut builder = http1::Builder::new();
+    builder.max_buf_size(HEAD_BYTES).timer(TokioTimer::new()).header_read_timeout(limits::LOGIN_TIME);
+    timeout(LONGEST_LIFE, builder.serve_connection(TokioIo::new(stream), service).with_upgrades()).await.ok()?.ok()?;
+    let (upgrade, address) = accepted.into_inner()?;
+    let parts = upgrade.await.ok()?.downcast::<TokioIo<Box<dyn Stream>>>().ok()?;
+    let socket = Socket::with_unread(parts.io.into_inner(), &parts.read_buf);
+    Some(Upgraded { socket, address, is_reused: is_reused.into_inner() })
+}
+
+/// For a request that is neither an upgrade nor for any route.
+pub async fn misdirected(uri: Uri) -> Response {
+    let status = if uri.path() == "/" { StatusCode::BAD_REQUEST } else { StatusCode::NOT_FOUND };
+    refusal(status, "This port serves a WebSocket at /.\n".into())
+}
+
+fn agree(request: &Request<Incoming>, protocol: Option<&str>) -> Response {
+    let mut response = match create_response_with_body(request, Body::empty) {
         Ok(response) => response,
         Err(error) => return refusal(StatusCode::BAD_REQUEST, format!("This port serves a WebSocket. {error}\n")),
     };
@@ -49,8 +88,6 @@ fn respond(request: &Request<Incoming>, protocol: Option<&str>) -> Response<Stri
     response
 }
 
-fn refusal(status: StatusCode, text: String) -> Response<String> {
-    let response =
-        Response::builder().status(status).header("content-type", "text/plain").header("connection", "close");
-    response.body(text).expect("the headers are valid")
+fn refusal(status: StatusCode, text: String) -> Response {
+    (status, [(CONNECTION, "close")], text).into_response()
 }

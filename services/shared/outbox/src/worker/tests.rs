@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use deskwire_store::steps::node::Sweep;
-use deskwire_store::{Backend, Lease, PushTo, Role, Rules, SqliteStore};
+use deskwire_store::{Backend, Lease, Role, Rules, SqliteStore};
 
 use super::*;
 
@@ -24,14 +24,7 @@ impl Destination for AlwaysDown {
 #[tokio::test]
 async fn a_job_that_keeps_failing_is_given_up_on_and_counted() {
     let directory = tempfile::tempdir().unwrap();
-    let rules = Rules {
-        users_may_talk: false,
-        mailbox_limit: 1,
-        mailbox_bytes: 1,
-        push_to: PushTo::None,
-        announces_engineers: false,
-        msg_record: false,
-    };
+    let rules = Rules::default();
     let store = Store::new(Backend::Sqlite(SqliteStore::open(&directory.path().join("db")).unwrap()), "sc", rules);
     let lease = Lease::acquire(&store, Role::Engineer).await.unwrap();
     store.run(&Sweep).await.unwrap();

@@ -1,8 +1,10 @@
 -- Our own state of each account. All share one hash, so that a batch needs one read and one write.
 --
--- deskwire:accounts   hash: uid -> "<newest number> <newest number acked> <messages waiting> <their bytes><slots>"
+-- deskwire:accounts   hash: uid -> "<newest number> <newest number acked> <messages waiting> <their bytes>"
+--                     and behind that its ticket (see tickets.lua) and its slots (see sessions.lua)
 
 local accounts = { KEY = 'deskwire:accounts' }
+local BLANK = '0 0 0 0'
 local cache, wanted, changed = {}, {}, {}
 
 -- Marks an account for the next `load`.
@@ -17,12 +19,12 @@ function accounts.load()
     local records = call('HMGET', accounts.KEY, unpack(wanted, first, math.min(first + MOST_ARGUMENTS - 1, #wanted)))
     for i = 1, #records do
       local uid = wanted[first + i - 1]
-      local newest, acked, count, bytes, slots = match(records[i] or '0 0 0 0', '^(%d+) (%d+) (%d+) (%d+)(.*)')
+      local newest, acked, count, bytes, ticket, slots = match(records[i] or BLANK, '^(%d+) (%d+) (%d+) (%d+)([^;]*)(.*)')
       -- The two numbers stay text, because they are passed on more often than compared. Every field is named here,
       -- because adding one later makes Lua rebuild the table.
       cache[uid] = {
-        uid = uid, newest = newest, acked = acked, count = count + 0, bytes = bytes + 0, slots = slots,
-        live = false,
+        uid = uid, newest = newest, acked = acked, count = count + 0, bytes = bytes + 0, ticket = ticket,
+        slots = slots, live = false,
       }
     end
   end
@@ -41,12 +43,17 @@ function accounts.touch(account)
   changed[account] = true
 end
 
+function accounts.forget(account)
+  cache[account.uid], changed[account] = nil, nil
+  call('HDEL', accounts.KEY, account.uid)
+end
+
 function accounts.save()
   local fields, count = {}, 0
   for account in pairs(changed) do
     local waiting = account.count == 0 and ' 0 0' or format(' %d %d', account.count, account.bytes)
     fields[count + 1] = account.uid
-    fields[count + 2] = account.newest .. ' ' .. account.acked .. waiting .. account.slots
+    fields[count + 2] = account.newest .. ' ' .. account.acked .. waiting .. account.ticket .. account.slots
     count = count + 2
   end
   call_with_all('HSET', accounts.KEY, fields)

@@ -21,6 +21,9 @@ local batch = {
   pushes_to_connected = find(ARGV[7], 'c'),
   announces_engineers = find(ARGV[7], 'a'),
   msg_record = find(ARGV[7], 'r'),
+  direct_messages = find(ARGV[7], 'd'),
+  history = find(ARGV[7], 'h'),
+  events = find(ARGV[7], 'e'),
 }
 local FIRST_STEP = 8
 
@@ -50,9 +53,37 @@ local function call_with_all(command, key, values)
   end
 end
 
+-- Replaces each entry of a list with what `change` gives for it, or leaves it out for nil.
+local function rewrite_list(key, change)
+  local kept, differs = {}, false
+  for _, entry in ipairs(call('LRANGE', key, '0', '-1')) do
+    local changed = change(entry)
+    kept[#kept + 1], differs = changed, differs or changed ~= entry
+  end
+  if differs then
+    call('DEL', key)
+    call_with_all('RPUSH', key, kept)
+  end
+end
+
+-- Goes through a list from index `first`, in growing chunks: most callers want few entries, and one may be 64 KiB.
+local function entries(key, first)
+  local chunk, taken, size = {}, 0, 2
+  return function()
+    if taken == #chunk then
+      size = math.min(size * 2, 64)
+      chunk, taken = call('LRANGE', key, format('%d', first), format('%d', first + size - 1)), 0
+      first = first + #chunk
+    end
+    taken = taken + 1
+    return chunk[taken]
+  end
+end
+
 local time = call('TIME')
 local now_us = time[1] * 1000000 + time[2]
 local now_ms = math.floor(now_us / 1000)
+local now_text = format('%d', now_ms)
 
 local function decimal(number)
   return format('%d', number)
@@ -74,4 +105,9 @@ end
 
 local function refuse(code, message)
   return 'refused ' .. code .. ' ' .. message
+end
+
+-- Whatever only adds to the store stops here, which leaves room for logins, and for the acks that make more.
+local function refuse_if_full()
+  return batch.memory == 'full' and refuse('unavailable', 'the store is nearly out of memory or disk space')
 end

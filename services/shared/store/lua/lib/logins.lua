@@ -4,11 +4,15 @@
 -- deskwire:engineers     set of uids
 -- deskwire:push-owners   hash: push id -> "<uid>:<class>"
 -- deskwire:expiries      hash: "<uid>:<class>" -> "<ms> <token>", when that token stops working
+-- deskwire:profiles      hash: uid -> JSON
+-- deskwire:queues        hash: uid -> the queues that an engineer serves, with spaces between them; absent is all
 
 local logins = {
   ENGINEERS = 'deskwire:engineers',
   PUSH_OWNERS = 'deskwire:push-owners',
   EXPIRIES = 'deskwire:expiries',
+  PROFILES = 'deskwire:profiles',
+  QUEUES = 'deskwire:queues',
 }
 
 function logins.is_engineer(uid)
@@ -28,6 +32,13 @@ function logins.exists(uid)
     end
   end
   return false
+end
+
+-- The refusal, if there is no such account. One with a `live` session needs no looking up.
+function logins.refuse_unknown(uid, live)
+  if not live[1] and not logins.is_engineer(uid) and not logins.exists(uid) then
+    return refuse('unknown_recipient', 'no account has that uid')
+  end
 end
 
 -- Backends may write device records too, so one that cannot be read counts as none.

@@ -11,20 +11,6 @@ local function number_of(entry)
   return tonumber(entry:sub(1, 16))
 end
 
--- Reads in growing chunks, because most callers want very few entries and one may be 64 KiB.
-local function entries(key, first)
-  local chunk, taken, size = {}, 0, 2
-  return function()
-    if taken == #chunk then
-      size = math.min(size * 2, 64)
-      chunk, taken = call('LRANGE', key, decimal(first), decimal(first + size - 1)), 0
-      first = first + #chunk
-    end
-    taken = taken + 1
-    return chunk[taken]
-  end
-end
-
 -- How many entries are numbered `seq` or lower.
 local function count_through(key, seq)
   local low, high = 0, call('LLEN', key)
@@ -95,9 +81,23 @@ function mailbox.remove(account, seq)
   end
 end
 
--- A reply that carries the next entries numbered above `cursor`: "ok <newest> <acked> <more: 0 or 1><suffix>".
-function mailbox.page(account, cursor, budget, suffix)
-  local key, reply, bytes, more = 'off:' .. account.uid, { '' }, 0, '0'
+-- Takes out the messages that are `wanted`, and gives them without their numbers.
+function mailbox.extract(account, wanted)
+  local taken = {}
+  rewrite_list('off:' .. account.uid, function(entry)
+    if not wanted(entry:sub(17)) then
+      return entry
+    end
+    taken[#taken + 1] = entry:sub(17)
+    account.count, account.bytes = math.max(account.count - 1, 0), math.max(account.bytes - #entry + 16, 0)
+    accounts.touch(account)
+  end)
+  return taken
+end
+
+-- A session's reply: "ok <newest> <acked> <more: 0 or 1><suffix>", `ticket`, and the next entries above `cursor`.
+function mailbox.page(account, cursor, budget, suffix, ticket)
+  local key, reply, bytes, more = 'off:' .. account.uid, { '', ticket }, 0, '0'
   budget = math.min(budget, page_bytes_left)
   local is_behind = account.count > 0 and cursor < tonumber(account.newest)
   if is_behind and budget <= 0 then

@@ -5,7 +5,7 @@
 local msg_record = { KEY = 'deskwire:msg-record', KEPT = 10000 }
 
 function msg_record.add(kind, message_id, from, to, detail)
-  local entry = table.concat({ decimal(now_ms), kind, message_id, from, to, detail }, ' ')
+  local entry = table.concat({ now_text, kind, message_id, from, to, detail }, ' ')
   if call('RPUSH', msg_record.KEY, entry) > msg_record.KEPT then
     call('LTRIM', msg_record.KEY, decimal(-msg_record.KEPT), '-1')
   end

@@ -16,7 +16,8 @@ function pushes.count()
   return call('LLEN', pushes.NEW) + call('ZCARD', pushes.DUE)
 end
 
-function pushes.add(from, recipient, seq, message_id, body)
+-- A push never takes the place of a message that `must_stay`.
+function pushes.add(from, recipient, seq, message_id, body, must_stay)
   local to, live = recipient.uid, sessions.live(recipient)
   local classes = logins.pushable_classes(to)
   for i = 1, #classes do
@@ -24,7 +25,7 @@ function pushes.add(from, recipient, seq, message_id, body)
     local session = sessions.of(recipient, class)
     local connected = session and not sessions.is_paused(session)
     if batch.pushes_to_connected or not connected then
-      local flags = connected and ' 1 0 ' or (live[1] or live.in_doubt) and ' 0 0 ' or ' 0 1 '
+      local flags = connected and ' 1 0 ' or (live[1] or live.in_doubt or must_stay) and ' 0 0 ' or ' 0 1 '
       local id = format('%016d', stamp(0))
       new_pushes[#new_pushes + 1] =
         id .. from .. ' ' .. to .. ' ' .. class .. flags .. seq .. ' ' .. message_id .. ' ' .. body
@@ -33,25 +34,15 @@ function pushes.add(from, recipient, seq, message_id, body)
 end
 
 function pushes.save()
-  if not new_pushes[1] then
-    return
-  end
-  local room, kept, bytes = MOST_PUSHES - pushes.count(), 0, tonumber(call('HGET', META, 'push-bytes') or '0')
-  while kept < room and new_pushes[kept + 1] and bytes + #new_pushes[kept + 1] <= MOST_PUSH_BYTES do
-    kept, bytes = kept + 1, bytes + #new_pushes[kept + 1]
-  end
-  for first = 1, kept, MOST_ARGUMENTS do
-    call('RPUSH', pushes.NEW, unpack(new_pushes, first, math.min(first + MOST_ARGUMENTS - 1, kept)))
-  end
-  call('HSET', META, 'push-bytes', decimal(bytes))
-  if kept < #new_pushes then
-    call('HINCRBY', META, 'pushes-dropped', decimal(#new_pushes - kept))
+  if new_pushes[1] then
+    outbox.append_within('push', new_pushes, pushes.count(), MOST_PUSHES, MOST_PUSH_BYTES)
+    new_pushes = {}
   end
 end
 
 -- The ids of up to `limit` jobs to attempt. Retries get at most half, so that they cannot starve new jobs.
 function pushes.take(limit)
-  local ids = call('ZRANGEBYSCORE', pushes.DUE, '0', decimal(now_ms), 'LIMIT', '0', decimal(math.ceil(limit / 2)))
+  local ids = call('ZRANGEBYSCORE', pushes.DUE, '0', now_text, 'LIMIT', '0', decimal(math.ceil(limit / 2)))
   local entries = #ids < limit and call('LRANGE', pushes.NEW, '0', decimal(limit - #ids - 1)) or {}
   for _, entry in ipairs(entries) do
     ids[#ids + 1] = entry:sub(1, 16)

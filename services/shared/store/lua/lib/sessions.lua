@@ -5,6 +5,8 @@
 --   ";<badge> <node> <generation> <status> <instance id in hex>"    or, once that session has ended,
 --   ";<class>-<number of the login> <reason>"
 -- A status is a digit, with a "p" behind it while the session's deliveries are paused.
+-- deskwire:erased:<SHA-1 of a uid>   hash: "number" -> when that account was erased. It expires after a day.
+--
 -- A session is live only while its node holds that generation of its lease, so a crash needs no cleaning up.
 
 local sessions = {}
@@ -116,11 +118,46 @@ function sessions.evict(account, class, reason)
   end
 end
 
+-- Removes the account's tokens and push ids, ends its sessions, and gives where they were.
+function sessions.revoke(account)
+  local uid, routes = account.uid, sessions.live(account).routes
+  for _, class in ipairs(CLASSES) do
+    if sessions.slot(account, class) then
+      sessions.evict(account, class, 'revoked')
+    end
+    logins.set_push_id(uid, class, '')
+    call('HDEL', logins.EXPIRIES, uid .. ':' .. class)
+  end
+  if logins.exists(uid) then
+    call('HDEL', uid, 'token', 'token:0', 'token:1', 'token:2')
+  end
+  return routes
+end
+
+local function erasure_key(uid)
+  return 'deskwire:erased:' .. redis.sha1hex(uid)
+end
+
+-- An erased account has no slots, so this is what keeps its sessions from being restored.
+function sessions.note_erasure(uid)
+  call('HSET', erasure_key(uid), 'number', decimal(stamp(0)))
+  call('PEXPIRE', erasure_key(uid), '86400000')
+end
+
+-- With a badge, whether that happened since its login.
+function sessions.was_erased(account, badge)
+  if not (badge and find(account.slots, badge, 1, true)) then
+    return tonumber(call('HGET', erasure_key(account.uid), 'number') or '0') > sessions.since(badge)
+  end
+end
+
 -- Why a session does not hold its class. Nil if it does, or if the store has only forgotten it, having lost writes.
 function sessions.why_ended(account, badge)
   local slot = sessions.slot(account, sessions.class(badge))
   if sessions.since(slot) >= sessions.since(badge) and slot:sub(1, #badge) ~= badge then
     return match(slot, '^.%-%d+ revoked') and 'ended revoked' or 'ended kicked'
+  elseif sessions.was_erased(account, badge) then
+    return 'ended revoked'
   end
 end
 
@@ -137,6 +174,30 @@ function sessions.verify(uid, badge)
     return account
   end
   return nil, sessions.why_ended(account, badge) or sessions.RESTORING
+end
+
+-- Makes a step that begins with a uid and a badge, and runs only while that session stands. It is given the session's
+-- account, or false for a backend, which has no badge.
+function sessions.step(run)
+  return function(uid, badge, ...)
+    local account, ended = false, nil
+    if badge ~= '' then
+      account, ended = sessions.verify(uid, badge)
+    end
+    return ended or run(account, badge, ...)
+  end
+end
+
+function sessions.is_user(account)
+  return not sessions.is_engineer(account) and (sessions.live(account)[1] ~= nil or logins.exists(account.uid))
+end
+
+-- Where the account's sessions are, but for the one with this badge.
+function sessions.routes_besides(account, badge)
+  if not find(account.slots, ';', 2, true) then
+    return ''
+  end
+  return (sessions.live(account).routes:gsub(' ' .. badge:sub(2, 17) .. '%S+', ''))
 end
 
 -- The refusal, if clients of the calling node may not deal with this account.

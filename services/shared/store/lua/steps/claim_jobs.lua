@@ -4,6 +4,7 @@
 -- If its worker dies or never hears of it, a push is due again after this: longer than an attempt's 10 s, and short
 -- enough for the outbox to drain within 15 s of a fault.
 local PUSH_CLAIM_MS = 11000
+local CLAIMED_BYTES = 1024 * 1024
 
 -- A line of ProtoJSON with the device as it is now, and then the message. Nil if it has no push id any more.
 local function describe_push(job)
@@ -33,20 +34,31 @@ local function claim_pushes(limit)
       pushes.remove(id, job)
     end
   end
-  local dropped = call('HGET', META, 'pushes-dropped')
-  if dropped then
-    call('HDEL', META, 'pushes-dropped')
+  return reply, pushes.count()
+end
+
+local function claim_in_order(key, limit)
+  local reply, bytes = { '' }, 0
+  for job in entries(key, 0) do
+    reply[#reply + 1], bytes = job, bytes + #job
+    if #reply > limit or bytes >= CLAIMED_BYTES then
+      break
+    end
   end
-  reply[1] = format('ok %d %d %s', now_us, pushes.count(), dropped or '0')
-  return reply
+  return reply, call('LLEN', key)
 end
 
 function steps.claim_jobs(queue, limit)
+  local reply, depth
   if queue == 'push' then
-    return claim_pushes(limit)
+    reply, depth = claim_pushes(limit)
+  else
+    reply, depth = claim_in_order(outbox.key(queue), tonumber(limit))
   end
-  local key = outbox.key(queue)
-  local reply = call('LRANGE', key, '0', decimal(limit - 1))
-  table.insert(reply, 1, format('ok %d %d 0', now_us, call('LLEN', key)))
+  local dropped = call('HGET', META, queue .. '-dropped')
+  if dropped then
+    call('HDEL', META, queue .. '-dropped')
+  end
+  reply[1] = format('ok %d %d %s', last_stamp, depth, dropped or '0')
   return reply
 end

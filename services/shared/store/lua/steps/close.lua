@@ -9,7 +9,9 @@ function steps.close(uid, badge, acked, logout, log_record)
       logins.set_push_id(uid, class, '')
     end
   end
-  engineers.log(log_record)
+  if log_record ~= '' and not sessions.was_erased(account, badge) then
+    engineers.log(log_record)
+  end
   engineers.announce(account)
   return 'ok'
 end

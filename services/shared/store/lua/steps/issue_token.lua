@@ -1,6 +1,7 @@
 -- Sets the token of the given classes, and the role of a new account. A `ttl_ms` of 0 is for ever.
+-- An empty `profile` or `queues` changes nothing. Otherwise `queues` is "*" for all, or "=" and their names.
 
-function steps.issue_token(uid, engineer, classes, token, ttl_ms)
+function steps.issue_token(uid, engineer, classes, token, ttl_ms, profile, queues)
   local lease, is_engineer = leases.read(uid), logins.is_engineer(uid)
   if lease or redis.pcall('HMGET', uid, 'token').err then
     return refuse('conflict', 'that uid is the name of a node, or of a key that is not an account')
@@ -9,6 +10,17 @@ function steps.issue_token(uid, engineer, classes, token, ttl_ms)
   end
   if engineer == '1' then
     call('SADD', logins.ENGINEERS, uid)
+  end
+  if profile ~= '' then
+    call('HSET', logins.PROFILES, uid, profile)
+  end
+  if queues == '*' then
+    call('HDEL', logins.QUEUES, uid)
+  elseif queues ~= '' then
+    call('HSET', logins.QUEUES, uid, queues:sub(2))
+  end
+  if queues ~= '' then
+    tickets.tell_service_center('queues')
   end
   for class in classes:gmatch('%d') do
     call('HSET', uid, 'token:' .. class, token)

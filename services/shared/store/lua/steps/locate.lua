@@ -1,16 +1,11 @@
--- Says where an account's devices are, for a signal.
+-- Says where an account's devices are, for a signal. Without `to`, that is the engineer of the sender's ticket.
 
-function steps.locate(uid, badge, to)
-  local sender, ended = sessions.verify(uid, badge)
-  if not sender then
-    return ended
+steps.locate = sessions.step(function(sender, _, to)
+  local engineer = tickets.engineer(sender)
+  if to == '' or engineer and to == engineer.uid then
+    return tickets.forbid_unaddressed(sender) or 'ok' .. (engineer and sessions.live(engineer).routes or '')
   end
   local recipient = accounts.read(to)
-  local forbidden, live = sessions.forbid(recipient), sessions.live(recipient)
-  if forbidden then
-    return forbidden
-  elseif not live[1] and not logins.is_engineer(to) and not logins.exists(to) then
-    return refuse('unknown_recipient', 'no account has that uid')
-  end
-  return 'ok' .. live.routes
-end
+  return tickets.forbid_direct(recipient) or logins.refuse_unknown(to, sessions.live(recipient))
+    or 'ok' .. sessions.live(recipient).routes
+end)

@@ -50,5 +50,5 @@ function steps.login(uid, class, id, token, status, instance, resume, record, pu
   logins.move_push_id(uid, class, old.push_id, push_id)
 
   local replaced = earlier and earlier.id or '-'
-  return mailbox.page(account, 0, mailbox.PAGE_BYTES, ' ' .. since .. ' ' .. replaced .. routes)
+  return mailbox.page(account, 0, mailbox.PAGE_BYTES, ' ' .. since .. ' ' .. replaced .. routes, tickets.show_latest(account))
 end

@@ -1,6 +1,6 @@
 -- Brings the store and one session into line: ends the session or restores it, repeats its ack, and reads on.
 
-function steps.reconcile(uid, badge, status, instance, acked, cursor, wants_messages, log_record)
+function steps.reconcile(uid, badge, status, instance, acked, cursor, wants_messages, has_ticket, log_record)
   local account, class = accounts.read(uid), sessions.class(badge)
   local holds, session = sessions.holds(account, badge), sessions.of(account, class)
   local ended = not holds and sessions.why_ended(account, badge)
@@ -24,5 +24,6 @@ function steps.reconcile(uid, badge, status, instance, acked, cursor, wants_mess
     account.newest = cursor
     accounts.touch(account)
   end
-  return mailbox.page(account, tonumber(cursor), wants_messages == '1' and mailbox.PAGE_BYTES or 0, '')
+  local budget = wants_messages == '1' and mailbox.PAGE_BYTES or 0
+  return mailbox.page(account, tonumber(cursor), budget, '', tickets.show_latest(account, has_ticket == '1'))
 end

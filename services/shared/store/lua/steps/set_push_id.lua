@@ -1,10 +1,6 @@
 -- Changes the push id of one device.
 
-function steps.set_push_id(uid, badge, push_id)
-  local account, ended = sessions.verify(uid, badge)
-  if not account then
-    return ended
-  end
-  logins.set_push_id(uid, sessions.class(badge), push_id)
+steps.set_push_id = sessions.step(function(account, badge, push_id)
+  logins.set_push_id(account.uid, sessions.class(badge), push_id)
   return 'ok'
-end
+end)

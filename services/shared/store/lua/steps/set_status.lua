@@ -1,10 +1,6 @@
 -- Changes the status of one device.
 
-function steps.set_status(uid, badge, status)
-  local account, ended = sessions.verify(uid, badge)
-  if not account then
-    return ended
-  end
+steps.set_status = sessions.step(function(account, badge, status)
   local class = sessions.class(badge)
   if not sessions.of(account, class) then
     return sessions.RESTORING
@@ -12,4 +8,4 @@ function steps.set_status(uid, badge, status)
   sessions.seat(account, badge, status, sessions.instance(sessions.slot(account, class)))
   engineers.announce(account)
   return 'ok'
-end
+end)

@@ -1,5 +1,5 @@
--- Records what became of `count` jobs, the first of which is `id`. Pushes are settled one at a time.
--- With 'retry', `detail` is the delay in ms; with 'gone', the push id that was refused.
+-- Records what became of `count` jobs of `bytes` in all, the first of which is `id`. Pushes are settled one at a
+-- time. With 'retry', `detail` is the delay in ms; with 'gone', the push id that was refused.
 
 local function had_session_since(account, seq)
   for _, class in ipairs(CLASSES) do
@@ -33,13 +33,16 @@ local function settle_push(id, outcome, detail)
   end
 end
 
-function steps.settle_jobs(queue, id, count, outcome, detail)
+function steps.settle_jobs(queue, id, count, bytes, outcome, detail)
   id = format('%016d', tonumber(id))
   local key = outbox.key(queue)
   if queue == 'push' then
     settle_push(id, outcome, detail)
   elseif outcome ~= 'retry' and (call('LINDEX', key, '0') or ''):sub(1, 16) == id then
     call('LTRIM', key, count, '-1')
+    if queue == 'events' then
+      call('HINCRBY', META, 'events-bytes', decimal(-bytes))
+    end
   end
   return 'ok'
 end

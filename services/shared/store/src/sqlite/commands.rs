@@ -33,6 +33,8 @@ impl Keyspace {
         let mut db = Connection::open(path)?;
         // A receipt follows the commit, so a commit must reach the disk.
         db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768")?;
+        // What is erased does not linger in free pages.
+        db.execute_batch("PRAGMA secure_delete = ON")?;
         db.set_prepared_statement_cache_capacity(64);
         let transaction = db.transaction()?;
         match transaction.pragma_query_value(None, "user_version", |row| row.get(0))? {
@@ -62,6 +64,9 @@ impl Keyspace {
             }
             [b"INFO", b"memory"] => self.room_on_disk()?,
             [b"DEL", ref keys @ ..] => sum(keys.iter().map(|key| self.delete(key)))?,
+            [b"SCAN", cursor, b"MATCH", [prefix @ .., b'*'], b"COUNT", count] => {
+                self.scan_hashes(cursor, prefix, count)?
+            }
             [b"PEXPIREAT", key, at] => self.expire_hash(key, integer(at)?)?,
             [b"PEXPIRE", key, life] => self.expire_hash(key, unix_ms(SystemTime::now()) as i64 + integer(life)?)?,
 
@@ -89,6 +94,10 @@ impl Keyspace {
             [b"SADD", key, member] => {
                 Value::Int(self.change("INSERT OR IGNORE INTO sets VALUES (?, ?)", [key, member])?)
             }
+            [b"SREM", key, member] => {
+                Value::Int(self.change("DELETE FROM sets WHERE key = ? AND member = ?", [key, member])?)
+            }
+            [b"SMEMBERS", key] => strings(self.column("SELECT member FROM sets WHERE key = ?", [key])?),
             [b"SISMEMBER", key, member] => {
                 Value::Int(self.number("SELECT count(*) FROM sets WHERE key = ? AND member = ?", [key, member])?)
             }
@@ -117,6 +126,7 @@ impl Keyspace {
                 Value::Int(1 - removed)
             }
             [b"ZREM", key, member] => Value::Int(self.sorted_remove(key, member)?),
+            [b"ZRANK", key, member] => self.sorted_rank(key, member)?.map_or(Value::Nil, Value::Int),
             [b"ZCARD", key] => Value::Int(self.number("SELECT count(*) FROM sorted_sets WHERE key = ?", [key])?),
             [b"ZRANGEBYSCORE", key, low, high, b"LIMIT", b"0", limit] => strings(self.column(
                 "SELECT member FROM sorted_sets WHERE key = ? AND score BETWEEN ? AND ? ORDER BY score, member LIMIT ?",
@@ -143,6 +153,17 @@ impl Keyspace {
             + self.change("DELETE FROM sets WHERE key = ?", [key])?
             + self.change("DELETE FROM sorted_sets WHERE key = ?", [key])?;
         Ok(rows.min(1))
+    }
+
+    /// A cursor is the last key that was given.
+    fn scan_hashes(&self, cursor: &[u8], prefix: &[u8], count: &[u8]) -> Result<Value> {
+        let (after, end, count) =
+            (if cursor == b"0" { b"" } else { cursor }, [prefix, b"\xff"].concat(), integer(count)?);
+        let sql =
+            "SELECT DISTINCT key FROM hashes WHERE key >= max(?1, ?2) AND key != ?2 AND key < ?3 ORDER BY key LIMIT ?4";
+        let keys = self.column(sql, params![prefix, after, end, count])?;
+        let cursor = keys.last().filter(|_| keys.len() as i64 == count).cloned().unwrap_or(b"0".into());
+        Ok(Value::Array(vec![Value::BulkString(cursor), strings(keys)]))
     }
 
     fn expire_hash(&self, key: &[u8], at_ms: i64) -> Result<Value> {
@@ -202,6 +223,14 @@ impl Keyspace {
             self.change("UPDATE lists SET position = ?2 + 1 WHERE key = ?1 AND position = ?2", params![key, position])?;
         }
         Ok(Value::Int(1))
+    }
+
+    fn sorted_rank(&self, key: &[u8], member: &[u8]) -> Result<Option<i64>> {
+        let mut query = self.db.prepare_cached(
+            "SELECT (SELECT count(*) FROM sorted_sets WHERE key = ?1 AND (score, member) < (own.score, own.member))
+             FROM sorted_sets AS own WHERE key = ?1 AND member = ?2",
+        )?;
+        Ok(query.query_row([key, member], |row| row.get(0)).optional()?)
     }
 
     fn sorted_remove(&self, key: &[u8], member: &[u8]) -> Result<i64> {

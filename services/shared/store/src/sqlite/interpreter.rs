@@ -38,8 +38,10 @@ impl Interpreter {
         })?;
         let encode =
             lua.create_function(|_, value: mlua::Value| serde_json::to_string(&value).map_err(mlua::Error::external))?;
+        let sha1 =
+            lua.create_function(|_, text: BorrowedBytes| Ok(sha1_smol::Sha1::from(&*text).digest().to_string()))?;
         // No other program writes here, so `pcall` never meets a key of the wrong type.
-        lua.globals().set("redis", lua.create_table_from([("call", &call), ("pcall", &call)])?)?;
+        lua.globals().set("redis", lua.create_table_from([("call", &call), ("pcall", &call), ("sha1hex", &sha1)])?)?;
         lua.globals().set("cjson", lua.create_table_from([("decode", decode), ("encode", encode)])?)?;
         let script = lua.load(script::SOURCE).set_name("steps").into_function()?;
         Ok(Self { lua, script, keyspace, fault })

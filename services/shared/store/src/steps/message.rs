@@ -5,43 +5,37 @@ use std::num::NonZeroU32;
 use deskwire_schemas::v1::MsgRecordEntry;
 use ulid::Ulid;
 
-use super::{Badge, Route};
+use super::{Actor, Badge, Route};
 use crate::step::{Args, FromReply, Reply, Step};
 
-#[derive(Clone, Copy)]
-pub enum Sender<'a> {
-    Session(&'a Badge),
-    /// A backend, which may write to anyone under any name.
-    Backend(&'a str),
-}
-
-impl<'a> Sender<'a> {
-    pub fn uid(self) -> &'a str {
-        match self {
-            Self::Session(badge) => &badge.uid,
-            Self::Backend(uid) => uid,
-        }
-    }
-}
-
 pub struct Accept<'a> {
-    pub from: Sender<'a>,
+    pub from: Actor<'a>,
+    /// Empty for the sender's ticket.
     pub to: &'a str,
     pub client_id: &'a str,
     pub message_id: &'a str,
-    /// The encoded message, without its number.
+    /// The encoded message, without its number and its ticket.
     pub body: &'a [u8],
+    pub attachment_id: Option<&'a str>,
 }
 
 #[derive(Debug)]
 pub enum Accepted {
-    New {
-        seq: u64,
-        previous: u64,
-        routes: Vec<Route>,
-    },
+    New(Stored),
     /// The id of the first message, which also holds its time.
     Repeat(Ulid),
+}
+
+#[derive(Debug)]
+pub struct Stored {
+    pub seq: u64,
+    pub previous: u64,
+    pub ticket_id: Option<String>,
+    /// The message opened its ticket, or was its first answer.
+    pub ticket_changed: bool,
+    pub recipients: Vec<Route>,
+    /// The sender's other devices.
+    pub copies: Vec<Route>,
 }
 
 impl Step for Accept<'_> {
@@ -49,11 +43,10 @@ impl Step for Accept<'_> {
     const NAME: &'static str = "accept";
 
     fn write(&self, args: &mut Args) {
-        match self.from {
-            Sender::Session(badge) => badge.write(args),
-            Sender::Backend(uid) => args.bytes(uid).bytes(""),
-        };
-        args.bytes(self.to).bytes(self.client_id).bytes(self.message_id).bytes(self.body);
+        self.from.write(args).bytes(self.to).bytes(self.client_id).bytes(self.message_id).bytes(self.body);
+        if let Some(id) = self.attachment_id {
+            args.bytes(id);
+        }
     }
 }
 
@@ -61,7 +54,14 @@ impl FromReply for Accepted {
     fn read(reply: &mut Reply<'_>) -> Option<Self> {
         Some(match reply.words.next()? {
             "repeat" => Accepted::Repeat(reply.next()?),
-            _ => Accepted::New { seq: reply.next()?, previous: reply.next()?, routes: Vec::<Route>::read(reply)? },
+            _ => Accepted::New(Stored {
+                seq: reply.next()?,
+                previous: reply.next()?,
+                ticket_id: reply.words.next().filter(|&id| id != "-").map(str::to_owned),
+                ticket_changed: bool::read(reply)?,
+                recipients: FromReply::read(reply)?,
+                copies: FromReply::read(reply)?,
+            }),
         })
     }
 }
@@ -93,6 +93,34 @@ impl Step for Locate<'_> {
 
     fn write(&self, args: &mut Args) {
         self.badge.write(args).bytes(self.to);
+    }
+}
+
+pub struct MarkRead<'a> {
+    pub badge: &'a Badge,
+    pub uid: &'a str,
+    pub sent_at: u64,
+}
+
+pub struct Marked {
+    /// Lowered if it lay in the future.
+    pub sent_at: u64,
+    /// The other devices of both sides.
+    pub routes: Vec<Route>,
+}
+
+impl Step for MarkRead<'_> {
+    type Output = Marked;
+    const NAME: &'static str = "mark_read";
+
+    fn write(&self, args: &mut Args) {
+        self.badge.write(args).bytes(self.uid).number(self.sent_at);
+    }
+}
+
+impl FromReply for Marked {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        Some(Self { sent_at: reply.next()?, routes: FromReply::read(reply)? })
     }
 }
 

@@ -1,10 +1,12 @@
 //! The typed side of each file in `lua/steps`.
 
 pub mod account;
+pub mod attachment;
 pub mod message;
 pub mod node;
 pub mod outbox;
 pub mod session;
+pub mod ticket;
 
 use bytes::Bytes;
 use deskwire_schemas::DeviceClass;
@@ -45,8 +47,36 @@ impl Badge {
         std::array::from_fn(|digit| self.text[17 + digit])
     }
 
+    pub fn session(&self) -> SessionId {
+        str::from_utf8(&self.text[1..17]).ok().and_then(SessionId::from_hex).expect("a badge holds its session's id")
+    }
+
     fn write<'a>(&self, args: &'a mut Args) -> &'a mut Args {
         args.bytes(&*self.uid).bytes(self.text)
+    }
+}
+
+/// On whose behalf a step runs.
+#[derive(Clone, Copy)]
+pub enum Actor<'a> {
+    Session(&'a Badge),
+    /// A backend, which may do anything under any name.
+    Backend(&'a str),
+}
+
+impl<'a> Actor<'a> {
+    pub fn uid(self) -> &'a str {
+        match self {
+            Self::Session(badge) => &badge.uid,
+            Self::Backend(uid) => uid,
+        }
+    }
+
+    fn write(self, args: &mut Args) -> &mut Args {
+        match self {
+            Self::Session(badge) => badge.write(args),
+            Self::Backend(uid) => args.bytes(uid).bytes(""),
+        }
     }
 }
 
@@ -58,15 +88,18 @@ pub struct Route {
     pub node: String,
 }
 
-/// Takes the rest of a reply.
+impl Route {
+    fn parse(word: &str) -> Option<Self> {
+        let mut parts = word.splitn(3, ':');
+        let session = SessionId::from_hex(parts.next()?)?;
+        Some(Self { session, role: Role::from_letter(parts.next()?)?, node: parts.next()?.into() })
+    }
+}
+
+/// Takes the rest of a reply, or what comes before a `/`.
 impl FromReply for Vec<Route> {
     fn read(reply: &mut Reply<'_>) -> Option<Self> {
-        let route = |word: &str| {
-            let mut parts = word.splitn(3, ':');
-            let session = SessionId::from_hex(parts.next()?)?;
-            Some(Route { session, role: Role::from_letter(parts.next()?)?, node: parts.next()?.into() })
-        };
-        reply.words.by_ref().map(route).collect()
+        reply.words.by_ref().take_while(|&word| word != "/").map(Route::parse).collect()
     }
 }
 

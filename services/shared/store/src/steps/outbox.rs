@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use deskwire_schemas::store::SessionRecord;
-use deskwire_schemas::v1::{EngineerState, Push};
-use prost::Message;
+use deskwire_schemas::v1::{EngineerState, Message, Push, Ticket};
+use prost::Message as _;
 
 use super::split_number;
 use crate::step::{Args, FromReply, Reply, Step};
@@ -15,6 +15,8 @@ pub enum Queue {
     Push,
     EngineerState,
     EngineerLog,
+    History,
+    Events,
 }
 
 impl Queue {
@@ -23,6 +25,8 @@ impl Queue {
             Self::Push => "push",
             Self::EngineerState => "engineer-state",
             Self::EngineerLog => "engineer-log",
+            Self::History => "history",
+            Self::Events => "events",
         }
     }
 
@@ -42,9 +46,74 @@ pub struct Job {
 
 pub enum LogEntry {
     /// The row as it should now be, and the generation of the ServiceCenter that says so.
-    Row { term: u64, record: SessionRecord },
+    Row {
+        term: u64,
+        record: SessionRecord,
+    },
     /// Rows of earlier terms that are still open ended at this time.
-    Sweep { term: u64, at: u64 },
+    Sweep {
+        term: u64,
+        at: u64,
+    },
+    Erase {
+        uid: String,
+    },
+}
+
+/// A job of the history or of the event webhook.
+pub enum Record {
+    Message(Way, Message),
+    Ticket(Ticket),
+    /// `way` leads from the reader to the other side.
+    Read {
+        way: Way,
+        reader: String,
+        partner: String,
+        sent_at: u64,
+    },
+    Erase {
+        uid: String,
+    },
+}
+
+/// Which end of a message is the user, whose conversation it belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    FromUser,
+    ToUser,
+    /// Neither, as between two engineers; or both, in `im` mode.
+    Pair,
+}
+
+impl Record {
+    pub fn conversation(&self) -> String {
+        match self {
+            Self::Message(way, Message { from, to, .. }) | Self::Read { way, reader: from, partner: to, .. } => {
+                way.conversation(from, to)
+            }
+            Self::Ticket(Ticket { uid, .. }) | Self::Erase { uid } => uid.clone(),
+        }
+    }
+}
+
+impl Way {
+    /// The name of the conversation: the user's uid, or the pair's with a `:` between them.
+    pub fn conversation(self, from: &str, to: &str) -> String {
+        match self {
+            Self::FromUser => from.into(),
+            Self::ToUser => to.into(),
+            Self::Pair => [from.min(to), from.max(to)].join(":"),
+        }
+    }
+
+    fn from_letter(letter: u8) -> Option<Self> {
+        match letter {
+            b'u' => Some(Self::FromUser),
+            b'r' => Some(Self::ToUser),
+            b'p' => Some(Self::Pair),
+            _ => None,
+        }
+    }
 }
 
 impl Job {
@@ -66,8 +135,28 @@ impl Job {
                 Some(LogEntry::Row { term: number(term)?, record: SessionRecord::decode(record).ok()? })
             }
             [b"sweep", term, at] => Some(LogEntry::Sweep { term: number(term)?, at: number(at)? }),
+            [b"erase", uid] => Some(LogEntry::Erase { uid: str::from_utf8(uid).ok()?.into() }),
             _ => None,
         }
+    }
+
+    /// `None` also for an event that was erased. A message has the job's id as its `seq`.
+    pub fn record(&self) -> Option<Record> {
+        let (&kind, subject) = self.payload.split_first()?;
+        Some(match kind {
+            b't' => Record::Ticket(serde_json::from_slice(subject).ok()?),
+            b'x' => Record::Erase { uid: str::from_utf8(subject).ok()?.into() },
+            b'm' => {
+                let mut words = str::from_utf8(subject).ok()?.split(' ');
+                let way = Way::from_letter(words.next()?.bytes().next()?)?;
+                let (reader, partner) = (words.next()?.into(), words.next()?.into());
+                Record::Read { way, reader, partner, sent_at: words.next()?.parse().ok()? }
+            }
+            way => {
+                let message = Message { seq: self.id, ..Message::decode(self.payload.slice(1..)).ok()? };
+                Record::Message(Way::from_letter(way)?, message)
+            }
+        })
     }
 }
 
@@ -133,6 +222,7 @@ impl Step for SettleJobs<'_> {
 
     fn write(&self, args: &mut Args) {
         args.bytes(self.queue.name()).number(self.jobs[0].id).number(self.jobs.len());
+        args.number(self.jobs.iter().map(|job| 16 + job.payload.len()).sum::<usize>());
         match self.outcome {
             Outcome::Done => args.bytes("done"),
             Outcome::GivenUp => args.bytes("given-up"),

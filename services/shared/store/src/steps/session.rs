@@ -21,12 +21,14 @@ pub struct Page {
     pub newest: u64,
     /// The last number that any device has acked.
     pub acked: u64,
+    /// A user's open ticket.
+    pub ticket: Option<Box<v1::Ticket>>,
 }
 
 impl FromReply for Page {
     fn read(reply: &mut Reply<'_>) -> Option<Self> {
-        let (newest, acked, more) = (reply.next()?, reply.next()?, bool::read(reply)?);
-        Some(Self { messages: reply.blobs().map(split_number).collect::<Option<_>>()?, more, newest, acked })
+        let (newest, acked, more, ticket) = (reply.next()?, reply.next()?, bool::read(reply)?, reply.json());
+        Some(Self { messages: reply.blobs().map(split_number).collect::<Option<_>>()?, more, newest, acked, ticket })
     }
 }
 
@@ -112,6 +114,8 @@ pub struct Reconcile<'a> {
     pub cursor: u64,
     /// False while the client has no room for any.
     pub wants_messages: bool,
+    /// The client knows of an open ticket, so it is to have that also if it has been closed.
+    pub has_ticket: bool,
     pub record: Option<&'a SessionRecord>,
 }
 
@@ -122,7 +126,7 @@ impl Step for Reconcile<'_> {
     fn write(&self, args: &mut Args) {
         let status = format!("{}{}", self.status as u8, if self.paused { "p" } else { "" });
         self.badge.write(args).bytes(status).hex(self.instance_id).number(self.acked).number(self.cursor);
-        args.flag(self.wants_messages).message(self.record);
+        args.flag(self.wants_messages).flag(self.has_ticket).message(self.record);
     }
 }
 

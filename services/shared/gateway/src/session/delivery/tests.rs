@@ -38,7 +38,7 @@ fn mail(previous: u64, seq: u64) -> Mail {
 fn page(mailbox: &[u64], cursor: u64) -> Page {
     let mut rest = mailbox.iter().filter(|&&seq| seq > cursor).map(|&seq| (seq, body(seq)));
     let messages = rest.by_ref().take(3).collect();
-    Page { messages, more: rest.next().is_some(), newest: mailbox.last().copied().unwrap_or(0), acked: 0 }
+    Page { messages, more: rest.next().is_some(), newest: mailbox.last().copied().unwrap_or(0), ..Page::default() }
 }
 
 #[derive(Clone, Debug)]

@@ -50,6 +50,10 @@ const FORMS: &[&str] = &[
     "HDEL hash text text",
     "SADD set text",
     "SISMEMBER set text",
+    "SREM set text",
+    "SMEMBERS set",
+    "SCAN 0 MATCH h* COUNT 99",
+    "ZRANK zset text",
     "RPUSH list text text",
     "RPUSH list text",
     "RPUSH list text",
@@ -79,11 +83,12 @@ fn any_command() -> impl Strategy<Value = Vec<String>> {
     Union::new(FORMS.iter().map(|form| form.split(' ').map(word).collect::<Vec<_>>()))
 }
 
-/// A hash's fields come in no particular order.
+/// A hash's fields and a set's members come in no particular order.
 fn comparable(command: &str, reply: Value) -> Value {
     match reply {
-        Value::Array(flat) if command == "HGETALL" => {
-            let mut pairs: Vec<_> = flat.chunks(2).map(<[Value]>::to_vec).collect();
+        Value::Array(flat) if ["HGETALL", "SMEMBERS"].contains(&command) => {
+            let mut pairs: Vec<_> =
+                flat.chunks(if command == "HGETALL" { 2 } else { 1 }).map(<[Value]>::to_vec).collect();
             pairs.sort_by_key(|pair| format!("{pair:?}"));
             Value::Array(pairs.concat())
         }

@@ -6,15 +6,15 @@ use axum::response::{IntoResponse, Response};
 use deskwire_schemas::ErrorCode;
 use deskwire_schemas::v1::Error;
 
-pub struct ApiError(Error);
+pub struct HttpError(Error);
 
-impl From<Error> for ApiError {
+impl From<Error> for HttpError {
     fn from(error: Error) -> Self {
         Self(error)
     }
 }
 
-impl IntoResponse for ApiError {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         let status = match self.0.kind() {
             Some(ErrorCode::BadRequest) => StatusCode::BAD_REQUEST,

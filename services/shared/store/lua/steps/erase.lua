@@ -1,0 +1,92 @@
+-- Removes all that the store has of an account but its receipts, queues the same for SQL, and says where its sessions
+-- were. What an engineer wrote to users stays in their conversations. It may be repeated.
+
+local function erase_tickets(account, is_engineer)
+  local open = tickets.read(tickets.OPEN, account.uid)
+  if open then
+    tickets.close(open, 'backend')
+  end
+  local closed = tickets.read(tickets.CLOSED, account.uid)
+  if closed then
+    call('HDEL', tickets.OWNERS, closed.ticket_id)
+    call('HDEL', tickets.CLOSED, account.uid)
+  end
+  local all = is_engineer and call('HGETALL', tickets.OPEN) or {}
+  for i = 2, #all, 2 do
+    local ticket = cjson.decode(all[i])
+    if ticket.engineer == account.uid then
+      tickets.enqueue(ticket, ticket.queue, 'requeued')
+    end
+  end
+end
+
+local function erase_from_engineers(uid)
+  for _, engineer in ipairs(call('SMEMBERS', logins.ENGINEERS)) do
+    mailbox.extract(accounts.read(engineer), function(body)
+      return bodies.involves(body, uid)
+    end)
+  end
+end
+
+local function erase_pushes(uid)
+  pushes.save()
+  rewrite_list(pushes.NEW, function(job)
+    local from, to = match(job, '^([^ ]+) ([^ ]+)', 17)
+    if from ~= uid and to ~= uid then
+      return job
+    end
+    call('HINCRBY', META, 'push-bytes', decimal(-#job))
+  end)
+  local taken = call('HGETALL', pushes.TAKEN)
+  for i = 1, #taken, 2 do
+    local job = pushes.read(taken[i])
+    if job.from == uid or job.to == uid then
+      pushes.remove(taken[i], job)
+    end
+  end
+end
+
+-- The jobs of an ordered queue keep their places, because its worker settles them by count.
+local function erase_events(uid)
+  records.save()
+  rewrite_list(records.EVENTS, function(job)
+    local kind, subject = job:sub(17, 17), job:sub(18)
+    local involves = kind == 't' and cjson.decode(subject).uid == uid or kind ~= 't' and bodies.involves(subject, uid)
+    return involves and job:sub(1, 16) or job
+  end)
+end
+
+function steps.erase(uid)
+  local account, is_engineer = accounts.read(uid), logins.is_engineer(uid)
+  local routes = sessions.revoke(account)
+  erase_tickets(account, is_engineer)
+  erase_from_engineers(uid)
+  erase_pushes(uid)
+  erase_events(uid)
+  rewrite_list(msg_record.KEY, function(entry)
+    local from, to = match(entry, '^%d+ %a+ %w+ ([^ ]+) ([^ ]+)')
+    return from ~= uid and to ~= uid and entry or nil
+  end)
+  local files = call('HGETALL', attachments.OF .. uid)
+  for i = 1, #files, 2 do
+    attachments.set_state(attachments.read(files[i]), 'gone')
+  end
+
+  if logins.exists(uid) then
+    call('HDEL', uid, unpack(LOGIN_FIELDS))
+  end
+  call('DEL', 'off:' .. uid)
+  call('SREM', logins.ENGINEERS, uid)
+  call('HDEL', logins.PROFILES, uid)
+  call('HDEL', logins.QUEUES, uid)
+  accounts.forget(account)
+  sessions.note_erasure(uid)
+  if not batch.users_may_talk then
+    records.add(nil, 'x', uid, true)
+  end
+  if is_engineer then
+    outbox.append('engineer-log', 'erase ' .. uid)
+    tickets.tell_service_center('queues')
+  end
+  return 'ok' .. routes
+end

@@ -1,0 +1,13 @@
+-- Gives an attachment and the key for its links, to an engineer, a backend or one of its message's two sides.
+
+steps.find_attachment = sessions.step(function(actor, _, id, proposed_key)
+  local file = attachments.read(id)
+  if not file or file.state == 'gone' then
+    return refuse('not_found', 'no such attachment')
+  elseif actor and actor.uid ~= file.from and actor.uid ~= file.to then
+    if not sessions.is_engineer(actor) or logins.is_engineer(file.account) then
+      return refuse('forbidden', 'that attachment is not yours')
+    end
+  end
+  return { 'ok ' .. attachments.link_key(proposed_key), cjson.encode(file) }
+end)
