@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod greeting;
 mod memory;
 mod node;
 mod settings;

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use crate::cli::Role;
 use crate::settings::{Loaded, Mode, Settings, milliseconds};
 use crate::shell::Shell;
-use crate::{memory, standalone};
+use crate::{greeting, memory, standalone};
 
 /// The services of one process.
 struct Node<'a> {
@@ -53,9 +53,9 @@ pub async fn run(role: Role, Loaded { settings, without_effect }: Loaded, log: L
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot open the admin port {address}"))?;
     let server_id = settings.server_id(role);
     let _shell = Shell { log, stop: stop.clone(), gateways: gateways.clone() }.listen(role, &server_id);
-    let admin = Admin { bus, gateways, api_key, sources };
+    let admin = Admin { bus, gateways, api_key, sources, pages: deskwire_web::for_operators() };
     if role == Role::Standalone {
-        tokio::spawn(standalone::greet_when_ready(admin.clone(), settings.clone()));
+        tokio::spawn(greeting::greet_when_ready(admin.clone(), settings.clone()));
     }
     tokio::spawn(admin.serve(listener));
     tokio::spawn(OptionFuture::from(tls.map(Tls::follow_files)));

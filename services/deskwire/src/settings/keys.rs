@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::values::{
     ApiKey, DatabaseUrl, HeartbeatHost, HostAndPort, HttpUrl, KeepAlive, LogLevel, Mode, Name, NatsUrl, Networks,
-    Percent, RedisUrl, RedisUrls, Secret, TableName, WebhookSecret,
+    Origin, Percent, RedisUrl, RedisUrls, Secret, TableName, WebhookSecret,
 };
 
 settings! {
@@ -61,6 +61,16 @@ settings! {
         tls_key_file: Option<PathBuf> = None;
         /// The passphrase of that key.
         private_key_string: Option<Secret> = None;
+    }
+    "Browsers" {
+        /// The sites whose pages may ask for a guest and open a WebSocket, as `["https://shop.example"]` or `["*"]`. With none, any page may log in with a token, and only Deskwire's own get a guest.
+        allowed_origins: Vec<Origin> = Vec::new();
+        /// Give visitors an account of their own, with no backend. By default on for a standalone server, and otherwise off.
+        guest_login: Option<bool> = None;
+        /// A guest who has not logged in for this long is removed. Their history stays.
+        guest_ttl_ms: NonZeroU64 = NonZeroU64::new(30 * 24 * 3600 * 1000).unwrap();
+        /// A standalone server that is reached only on loopback makes the engineer `demo` at each start, and prints a link that signs in as it for a day.
+        demo_engineer: bool = true;
     }
     "Admin port" {
         /// The address of `/healthz`, `/readyz`, `/metrics` and `/v1`.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use deskwire_bus::NatsSettings;
-use deskwire_gateway::{AttachmentSettings, Files, GatewaySettings, Tls, TlsFiles};
+use deskwire_gateway::{AttachmentSettings, Files, GatewaySettings, GuestSettings, Origins, Tls, TlsFiles};
 use deskwire_heartbeat::Timing;
 use deskwire_outbox::{EngineerStates, Events, Pushes, Webhook};
 use deskwire_service_center::{DatabaseAddress, Destinations, Policy, RecordSettings};
@@ -76,7 +76,8 @@ impl Settings {
     }
 
     pub fn user_gateway(&self, role: Role, tls: Option<Tls>) -> anyhow::Result<GatewaySettings> {
-        self.gateway(role, self.client_ports(role), Duration::from_secs(720), tls)
+        let gateway = self.gateway(role, self.client_ports(role), Duration::from_secs(720), tls)?;
+        Ok(GatewaySettings { pages: deskwire_web::for_users(), ..gateway })
     }
 
     /// Its idle timeout is short, so that no customer is left writing to a laptop that has gone to sleep.
@@ -85,7 +86,8 @@ impl Settings {
             Role::Standalone => (self.service_listen_port.get(), self.service_ws_port.get()),
             _ => self.client_ports(role),
         };
-        self.gateway(role, ports, Duration::from_secs(75), tls)
+        let gateway = self.gateway(role, ports, Duration::from_secs(75), tls)?;
+        Ok(GatewaySettings { pages: deskwire_web::for_engineers(), ..gateway })
     }
 
     fn gateway(
@@ -114,6 +116,12 @@ impl Settings {
                 retention: self.retention(),
                 public_port: self.public_ws_port.map_or(websocket, u16::from),
             },
+            guests: GuestSettings {
+                are_admitted: self.guest_login.unwrap_or(role == Role::Standalone && self.mode == Mode::Support),
+                life: Duration::from_millis(self.guest_ttl_ms.get()),
+            },
+            origins: Origins(self.allowed_origins.iter().map(|origin| origin.to_string()).collect()),
+            pages: Default::default(),
         })
     }
 

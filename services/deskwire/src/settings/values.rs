@@ -75,6 +75,7 @@ checked_text!(
 );
 
 checked_text!(Identifier, check: |id| deskwire_heartbeat::check_identifier(id).map_err(cause), show: str::to_owned);
+checked_text!(Origin, check: check_origin, show: str::to_owned);
 checked_text!(HostAndPort, check: check_host_and_port, show: str::to_owned);
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -123,6 +124,15 @@ fn check_host_and_port(address: &str) -> Result<(), String> {
     require(
         Url::parse(&format!("udp://{address}")).is_ok_and(|url| url.port().is_some() && url.path().is_empty()),
         "host:port",
+    )
+}
+
+/// As a browser sends it, or it would never match.
+fn check_origin(origin: &str) -> Result<(), String> {
+    let is_exact = Url::parse(origin).is_ok_and(|url| url.origin().ascii_serialization() == origin);
+    require(
+        origin == "*" || is_exact,
+        "`*`, or an origin such as \"https://shop.example\", in lower case and with no path",
     )
 }
 

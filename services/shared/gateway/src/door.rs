@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use axum::Router;
 use deskwire_schemas::{ErrorCode, limits};
+use deskwire_store::Role;
 use futures_util::FutureExt;
 use socket2::SockRef;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
@@ -59,7 +60,8 @@ impl Doors {
     pub async fn admit(self, gateway: &Arc<Gateway>, connections: &TaskTracker) {
         let closing = CancellationToken::new();
         let _close_on_drop = closing.drop_guard_ref();
-        let routes = gateway.attachments.routes().fallback(upgrade::misdirected);
+        let routes = gateway.attachments.routes().merge(gateway.settings.pages.clone()).fallback(upgrade::misdirected);
+        let routes = if gateway.role == Role::User { routes.merge(gateway.guest_routes()) } else { routes };
         loop {
             let (door, accepted) = tokio::select! {
                 accepted = self.tcp.accept() => (Door::Tcp, accepted),
@@ -145,7 +147,7 @@ impl Visitor {
             self.address = address(None);
             return Some(Ok(connection));
         };
-        let upgraded = Box::pin(upgrade::accept(stream, settings.ws_protocol.as_deref(), routes, address)).await?;
+        let upgraded = Box::pin(upgrade::accept(stream, settings, routes, address)).await?;
         self.address = upgraded.address;
         if upgraded.is_reused {
             self.deadline = Instant::now() + limits::LOGIN_TIME;

@@ -61,6 +61,7 @@ impl Gateway {
         duties.spawn(self.clone().follow_notes());
         duties.spawn(self.clone().restore_sessions(rejoined.clone()));
         duties.spawn(self.attachments.clone().keep_tidy());
+        duties.spawn(self.clone().expire_guests());
         let ready = start(&mut duties);
 
         let mut keeping = Box::pin(lease.keep(|| rejoined.notify_one()));

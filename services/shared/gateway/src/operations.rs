@@ -15,7 +15,7 @@ use deskwire_telemetry::trace::{Operation, Span};
 use prost::Message as _;
 use ulid::Ulid;
 
-use crate::Gateway;
+use crate::{Gateway, tally};
 
 impl Gateway {
     /// Stores a checked message, sets it on its way to the recipient's devices, and then gives the receipt.
@@ -72,6 +72,7 @@ impl Gateway {
     }
 
     fn spread(&self, Stored { seq, previous, ticket_id, ticket_changed, recipients, copies }: Stored, mut body: Bytes) {
+        tally::accepted();
         if let Some(ticket_id) = ticket_id {
             // In front, as the store has it.
             body = [&Message { ticket_id, ..Default::default() }.encode_to_vec(), &body[..]].concat().into();

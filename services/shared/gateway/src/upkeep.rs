@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deskwire_store::steps::node::{Note, Sweep, TakeNotes};
+use deskwire_store::steps::node::{Note, Sweep};
 use deskwire_store::steps::session::Close;
 use deskwire_store::{Role, StoreError, answer};
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::sleep;
 
-use crate::Gateway;
 use crate::inbox::Event;
+use crate::{Gateway, tally};
 
 /// The two together make a second.
 const NOTES_INTERVAL: Duration = Duration::from_millis(800);
@@ -24,7 +24,7 @@ impl Gateway {
         loop {
             sleep(NOTES_INTERVAL).await;
             // If the reply is lost the node rejoins, and then every session reconciles.
-            let Ok(notes) = self.store.run(&TakeNotes).await else { continue };
+            let Ok(notes) = self.store.run(&tally::take()).await else { continue };
             self.repeat_closes();
             sleep(BUS_HEAD_START).await;
             for (session, Note { newest, check }) in notes {

@@ -14,14 +14,14 @@ macro_rules! join {
 pub const SOURCE: &str = join! {
     lib: [
         "batch", "leases", "presence", "logins", "accounts", "sessions", "mailbox", "receipts", "msg_record", "outbox",
-        "pushes", "engineers", "bodies", "records", "tickets", "attachments",
+        "pushes", "engineers", "bodies", "records", "tickets", "attachments", "removal",
     ],
     steps: [
-        "claim", "renew", "release", "ping", "take_notes", "sweep", "list_nodes",
+        "claim", "renew", "release", "ping", "take_notes", "sweep", "list_nodes", "read_stats",
         "login", "reconcile", "close", "set_status", "set_push_id",
         "accept", "ack", "locate", "read_msg_record",
         "query_presence", "issue_token", "revoke", "get_user", "read_profiles", "read_belongings",
-        "erase", "erase_receipts",
+        "erase", "erase_receipts", "admit_guest", "expire_guests",
         "request_help", "transfer", "close_ticket", "rate_ticket", "order_ticket", "take_ticket_changes", "mark_read",
         "reserve_attachment", "find_attachment", "advance_attachment", "due_attachments",
         "claim_jobs", "settle_jobs",

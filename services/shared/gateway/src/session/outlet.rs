@@ -9,8 +9,8 @@ use deskwire_telemetry::metrics::METRICS;
 use deskwire_telemetry::trace::{Operation, Span};
 
 use super::delivery::{Arrival, Outlet};
-use crate::traced;
 use crate::wire::Connection;
+use crate::{tally, traced};
 
 /// With this much unwritten, messages stay in the mailbox.
 const WINDOW: usize = 256 * 1024;
@@ -26,8 +26,9 @@ impl Outlet for Connection {
         });
         if arrival == Arrival::Live {
             // A message's number is the store's time when it was accepted.
-            let latency = SystemTime::now().duration_since(UNIX_EPOCH + Duration::from_micros(seq));
-            METRICS.delivery_latency.record(latency.unwrap_or_default().as_secs_f64(), &[]);
+            let latency = SystemTime::now().duration_since(UNIX_EPOCH + Duration::from_micros(seq)).unwrap_or_default();
+            METRICS.delivery_latency.record(latency.as_secs_f64(), &[]);
+            tally::delivered(latency);
         }
         self.queue_message(stored, seq, arrival == Arrival::Offline);
     }

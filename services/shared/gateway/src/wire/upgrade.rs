@@ -20,7 +20,7 @@ use tokio::time::{Instant, timeout};
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
 use super::{Socket, Stream};
-use crate::ClientAddress;
+use crate::{ClientAddress, GatewaySettings};
 
 /// Bounds a request's head, cookies included.
 const HEAD_BYTES: usize = 32 * 1024;
@@ -38,7 +38,7 @@ pub struct Upgraded {
 /// Has `routes` answer requests until one is an upgrade. `address` is given a request's last `X-Forwarded-For`.
 pub async fn accept(
     stream: Box<dyn Stream>,
-    protocol: Option<&str>,
+    settings: &GatewaySettings,
     routes: &Router,
     address: impl Fn(Option<&str>) -> IpAddr,
 ) -> Option<Upgraded> {
@@ -49,7 +49,7 @@ pub async fn accept(
         let (accepted, is_reused) = (&accepted, &is_reused);
         async move {
             if request.uri().path() == "/" && request.headers().contains_key(UPGRADE) {
-                let response = agree(&request, protocol);
+                let response = agree(&request, settings);
                 *accepted.lock() = Some((hyper::upgrade::on(request), address));
                 return Ok::<_, Infallible>(response);
             }
@@ -77,7 +77,11 @@ pub async fn misdirected(uri: Uri) -> Response {
     refusal(status, "This port serves a WebSocket at /.\n".into())
 }
 
-fn agree(request: &Request<Incoming>, protocol: Option<&str>) -> Response {
+fn agree(request: &Request<Incoming>, settings: &GatewaySettings) -> Response {
+    if !settings.origins.allow_websocket(request.headers()) {
+        return refusal(StatusCode::FORBIDDEN, "This page's origin is not in `allowed_origins`.\n".into());
+    }
+    let protocol = settings.ws_protocol.as_deref();
     let mut response = match create_response_with_body(request, Body::empty) {
         Ok(response) => response,
         Err(error) => return refusal(StatusCode::BAD_REQUEST, format!("This port serves a WebSocket. {error}\n")),

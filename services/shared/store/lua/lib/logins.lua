@@ -4,6 +4,7 @@
 -- deskwire:engineers     set of uids
 -- deskwire:push-owners   hash: push id -> "<uid>:<class>"
 -- deskwire:expiries      hash: "<uid>:<class>" -> "<ms> <token>", when that token stops working
+-- deskwire:guests        sorted set of the guests' uids, by the time in ms when each may have expired
 -- deskwire:profiles      hash: uid -> JSON
 -- deskwire:queues        hash: uid -> the queues that an engineer serves, with spaces between them; absent is all
 
@@ -11,6 +12,7 @@ local logins = {
   ENGINEERS = 'deskwire:engineers',
   PUSH_OWNERS = 'deskwire:push-owners',
   EXPIRIES = 'deskwire:expiries',
+  GUESTS = 'deskwire:guests',
   PROFILES = 'deskwire:profiles',
   QUEUES = 'deskwire:queues',
 }

@@ -99,6 +99,7 @@ end
 local function release(ticket)
   if ticket.state == QUEUED then
     call('ZREM', 'deskwire:queue:' .. ticket.queue, ticket.uid)
+    call('HINCRBY', META, 'tickets-waiting', '-1')
   elseif ticket.state == ASSIGNED then
     local mark = bodies.mark(ticket.ticket_id)
     local function belongs(body)
@@ -116,6 +117,7 @@ function tickets.enqueue(ticket, queue, change)
   ticket.state, ticket.queue, ticket.queued_at = QUEUED, queue, now_text
   local rank = ticket.ticket_id - (change == 'requeued' and HEAD_START or 0)
   call('ZADD', 'deskwire:queue:' .. queue, decimal(rank), ticket.uid)
+  call('HINCRBY', META, 'tickets-waiting', '1')
   return tickets.save(ticket, change)
 end
 

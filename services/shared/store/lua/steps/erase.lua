@@ -1,20 +1,11 @@
 -- Removes all that the store has of an account but its receipts, queues the same for SQL, and says where its sessions
 -- were. What an engineer wrote to users stays in their conversations. It may be repeated.
 
-local function erase_tickets(account, is_engineer)
-  local open = tickets.read(tickets.OPEN, account.uid)
-  if open then
-    tickets.close(open, 'backend')
-  end
-  local closed = tickets.read(tickets.CLOSED, account.uid)
-  if closed then
-    call('HDEL', tickets.OWNERS, closed.ticket_id)
-    call('HDEL', tickets.CLOSED, account.uid)
-  end
-  local all = is_engineer and call('HGETALL', tickets.OPEN) or {}
+local function requeue_tickets_of(engineer)
+  local all = call('HGETALL', tickets.OPEN)
   for i = 2, #all, 2 do
     local ticket = cjson.decode(all[i])
-    if ticket.engineer == account.uid then
+    if ticket.engineer == engineer then
       tickets.enqueue(ticket, ticket.queue, 'requeued')
     end
   end
@@ -57,9 +48,13 @@ local function erase_events(uid)
 end
 
 function steps.erase(uid)
-  local account, is_engineer = accounts.read(uid), logins.is_engineer(uid)
-  local routes = sessions.revoke(account)
-  erase_tickets(account, is_engineer)
+  if logins.is_engineer(uid) then
+    requeue_tickets_of(uid)
+    tickets.tell_service_center('queues')
+    outbox.append('engineer-log', 'erase ' .. uid)
+  end
+  local routes = remove_account(uid)
+  sessions.note_erasure(uid)
   erase_from_engineers(uid)
   erase_pushes(uid)
   erase_events(uid)
@@ -71,22 +66,8 @@ function steps.erase(uid)
   for i = 1, #files, 2 do
     attachments.set_state(attachments.read(files[i]), 'gone')
   end
-
-  if logins.exists(uid) then
-    call('HDEL', uid, unpack(LOGIN_FIELDS))
-  end
-  call('DEL', 'off:' .. uid)
-  call('SREM', logins.ENGINEERS, uid)
-  call('HDEL', logins.PROFILES, uid)
-  call('HDEL', logins.QUEUES, uid)
-  accounts.forget(account)
-  sessions.note_erasure(uid)
   if not batch.users_may_talk then
     records.add(nil, 'x', uid, true)
-  end
-  if is_engineer then
-    outbox.append('engineer-log', 'erase ' .. uid)
-    tickets.tell_service_center('queues')
   end
   return 'ok' .. routes
 end

@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod attachment;
+pub mod guest;
 pub mod message;
 pub mod node;
 pub mod outbox;

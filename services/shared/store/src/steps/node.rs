@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use deskwire_schemas::v1::Stats;
 use foldhash::HashMap;
 
 use super::SessionId;
@@ -102,8 +103,12 @@ impl Step for Ping {
     fn write(&self, _: &mut Args) {}
 }
 
-/// Takes the notes that steps have left for this node's sessions.
-pub struct TakeNotes;
+/// Takes the notes that steps have left for this node's sessions, and reports what the node has done since.
+pub struct TakeNotes {
+    pub messages: u64,
+    pub deliveries: u64,
+    pub delivery_us: u64,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Note {
@@ -117,7 +122,9 @@ impl Step for TakeNotes {
     type Output = HashMap<SessionId, Note>;
     const NAME: &'static str = "take_notes";
 
-    fn write(&self, _: &mut Args) {}
+    fn write(&self, args: &mut Args) {
+        args.number(self.messages).number(self.deliveries).number(self.delivery_us);
+    }
 }
 
 impl FromReply for HashMap<SessionId, Note> {
@@ -169,5 +176,27 @@ impl FromReply for Vec<Center> {
             centers.push(Center { server_id, role, since_renewal, sessions: reply.next()? });
         }
         Some(centers)
+    }
+}
+
+pub struct ReadStats;
+
+impl Step for ReadStats {
+    type Output = Stats;
+    const NAME: &'static str = "read_stats";
+
+    fn write(&self, _: &mut Args) {}
+}
+
+impl FromReply for Stats {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        Some(Self {
+            at: reply.next()?,
+            messages: reply.next()?,
+            deliveries: reply.next()?,
+            delivery_us: reply.next()?,
+            tickets_waiting: reply.next()?,
+            tickets_open: reply.next()?,
+        })
     }
 }
