@@ -12,7 +12,7 @@ use crate::{Process, Sandbox, binary, eventually};
 
 const SETUP: &str = "CREATE DATABASE IF NOT EXISTS desk;\n";
 
-const OPTIONS: [&str; 10] = [
+const OPTIONS: [&str; 8] = [
     "--bind-address=127.0.0.1",
     "--socket=socket",
     // Installing the system tables takes seconds. Without them, any user may log in.
@@ -20,8 +20,6 @@ const OPTIONS: [&str; 10] = [
     "--character-set-server=latin1",
     "--collation-server=latin1_swedish_ci",
     "--default-time-zone=-08:00",
-    "--innodb-buffer-pool-size=16M",
-    "--innodb-log-file-size=4M",
     "--innodb-use-native-aio=0",
     // Lets root run it. For anyone else it is only a warning.
     "--user=root",
@@ -33,12 +31,22 @@ pub struct MariaDb {
 }
 
 impl MariaDb {
+    /// A small one, so that many can run side by side.
     pub async fn start(sandbox: &Arc<Sandbox>) -> Self {
+        Self::start_with(sandbox, &["--innodb-buffer-pool-size=16M", "--innodb-log-file-size=4M"]).await
+    }
+
+    /// With MariaDB's default buffer pool and log. Like the small one, it syncs the log at each commit.
+    pub async fn start_full_size(sandbox: &Arc<Sandbox>) -> Self {
+        Self::start_with(sandbox, &[]).await
+    }
+
+    async fn start_with(sandbox: &Arc<Sandbox>, sizes: &[&str]) -> Self {
         let address = loopback(sandbox.port());
         let mut server = Process::new(sandbox, "mariadb", &binary::server("mariadbd"));
         let (data, setup) = (server.directory().join("data"), server.directory().join("setup.sql"));
         fs::create_dir(&data).and_then(|()| fs::write(&setup, SETUP)).expect("MariaDB's files");
-        server.command.arg("--no-defaults").args(OPTIONS).arg(format!("--port={}", address.port()));
+        server.command.arg("--no-defaults").args(OPTIONS).args(sizes).arg(format!("--port={}", address.port()));
         server.command.arg("--datadir").arg(&data).arg("--tmpdir").arg(&data).arg("--init-file").arg(setup);
         let mut database = Self { server, address };
         database.restart().await;

@@ -5,7 +5,7 @@ use clap::builder::PossibleValue;
 use crate::scenarios::Work;
 use crate::scenarios::conversation::Talk;
 use crate::scenarios::memory::Burst;
-use crate::servers::{Setup, Shape, Surroundings, System, Transport};
+use crate::servers::{Setup, Shape, Sql, Surroundings, System, Transport};
 
 const TCP: System = System::Deskwire(Setup::PLAIN);
 const WEBSOCKET: System = System::Deskwire(Setup { transport: Transport::WebSocket, ..Setup::PLAIN });
@@ -14,11 +14,12 @@ const TLS: System = System::Deskwire(Setup { transport: Transport::Tls, ..Setup:
 const PLAIN_LOOP: &str = "conversation-tcp";
 
 /// A group has the scenarios that are listed under its name, and their baselines.
-const GROUPS: [(&str, &str); 6] = [
+const GROUPS: [(&str, &str); 7] = [
     ("conversation", "Group: the conversation loop, beside the peers"),
     ("latency", "Group: delivery at a fixed rate, beside the peers"),
     ("idle", "Group: logins and idle memory, beside the peers"),
     ("surroundings", "Group: the loop with webhooks, a database and collectors"),
+    ("desk", "Group: the history and tickets"),
     ("variants", "Group: other deployments, messages and requests"),
     ("capacity", "Group: memory, Redis's bytes, very many connections or sources; run once"),
 ];
@@ -57,6 +58,11 @@ fn scenarios() -> Vec<Scenario> {
             ("conversation-ws", "The loop as JSON on WebSocket", talk(WEBSOCKET)),
             (PLAIN_LOOP, "The plain loop, as protobuf on TCP", talk(TCP)),
         ]),
+        section("desk", Some("conversation-ejabberd"), &[
+            ("history-mariadb", "The loop on WebSocket, with its history in MariaDB", Work::History(Sql::MariaDb)),
+            ("history-sqlite", "The same in SQLite", Work::History(Sql::Sqlite)),
+        ]),
+        section("desk", Some(PLAIN_LOOP), &[("tickets", "The loop, with customers writing to tickets", Work::Tickets)]),
         section("surroundings", Some(PLAIN_LOOP), &[
             ("otlp-live", "The loop, exporting to a collector", beside(Surroundings::LiveCollector)),
             ("otlp-dead", "The loop, exporting to a closed port", beside(Surroundings::DeadCollector)),

@@ -1,5 +1,6 @@
 //! Benchmarks of real processes, with every server on one core and this load generator on another. `e2e/bench` runs it.
 
+mod api;
 mod catalog;
 mod chart;
 mod crowd;

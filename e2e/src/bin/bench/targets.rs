@@ -1,7 +1,7 @@
 //! What Deskwire has to reach, and whether this run did.
 
 use crate::figures::{IDLE_KIB, LOGINS, P99, RATE, Results, Rounded, Spread};
-use crate::scenarios::{multitude, presence};
+use crate::scenarios::{history, multitude, presence};
 
 use Bound::{AtLeast, AtMost};
 
@@ -40,6 +40,11 @@ fn targets(results: &Results) -> Vec<Target> {
     vec![
         to_ejabberd("Loop on TCP, × ejabberd", "conversation-tcp").must(AtLeast(4.0)).aim(AtLeast(6.0)),
         to_ejabberd("Loop on WebSocket, × ejabberd", "conversation-ws").must(AtLeast(3.5)).aim(AtLeast(5.0)),
+        to_ejabberd("Loop with MariaDB's history, × ejabberd", "history-mariadb").must(AtLeast(2.5)),
+        figure("MariaDB has every message after, ms", "history-mariadb", history::COMPLETE_AFTER).must(AtMost(1000.0)),
+        to_ejabberd("Loop with SQLite's history, × ejabberd", "history-sqlite").must(AtLeast(2.5)),
+        figure("SQLite has every message after, ms", "history-sqlite", history::COMPLETE_AFTER).must(AtMost(1000.0)),
+        to_plain("Loop to tickets, × plain", "tickets").must(AtLeast(0.8)),
         ratio("p99 at a fixed rate, × ejabberd", "latency-tcp", "latency-ejabberd", P99).must(AtMost(0.1)),
         ratio("p99 at a fixed rate, × Mosquitto", "latency-tcp", "latency-mosquitto", P99).aim(AtMost(3.0)),
         figure("KiB per idle TCP connection", "idle-tcp", IDLE_KIB).must(AtMost(3.0)).aim(AtMost(1.5)),

@@ -54,6 +54,8 @@ pub struct Books {
     confirmed: AtomicU64,
     /// While it is set, each message is answered.
     conversing: AtomicBool,
+    /// While it is set, customers name no recipient.
+    pub to_tickets: AtomicBool,
     /// Once it is set, each delivery adds to `delays` the time that it was due and how late it came.
     pub timetable: OnceLock<Timetable>,
     pub delays: Mutex<Vec<(Instant, Duration)>>,
@@ -88,7 +90,8 @@ impl Books {
     }
 
     fn letter(&self, Stamp { lane, turn }: Stamp) -> (&str, String) {
-        (&self.lanes[lane].recipient, format!("{lane:08x}{turn:08x}{}", self.padding))
+        let to = if lane % 2 == 0 && self.to_tickets.load(Relaxed) { "" } else { &self.lanes[lane].recipient };
+        (to, format!("{lane:08x}{turn:08x}{}", self.padding))
     }
 
     /// Checks a delivery, and gives its lane.
@@ -193,6 +196,7 @@ async fn talk(
                         link.send(to, answer)?;
                     }
                 }
+                Event::Ticket => {}
                 other => bail!("{uid} got {other:?}"),
             }
         }

@@ -51,6 +51,8 @@ pub enum Event {
     Confirmed(u64),
     /// A message's text. The link acks it as its protocol has it.
     Delivered(String),
+    /// News of a ticket.
+    Ticket,
     /// Something that concerned only the protocol.
     Nothing,
 }

@@ -2,6 +2,7 @@
 
 pub mod conversation;
 mod heartbeat;
+pub mod history;
 mod idle;
 mod latency;
 mod mailbox;
@@ -9,6 +10,7 @@ pub mod memory;
 pub mod multitude;
 mod post;
 pub mod presence;
+mod tickets;
 
 use std::time::Duration;
 
@@ -16,7 +18,7 @@ use self::conversation::Talk;
 use self::memory::Burst;
 use crate::Load;
 use crate::figures::Sheet;
-use crate::servers::System;
+use crate::servers::{Sql, System};
 
 /// Under load, before anything is timed.
 const WARM_UP: Duration = Duration::from_secs(1);
@@ -28,6 +30,8 @@ pub enum Work {
     Latency(System),
     Idle(System),
     Memory(System, Burst),
+    History(Sql),
+    Tickets,
     Post,
     Presence,
     Replay,
@@ -48,6 +52,8 @@ impl Work {
             Self::Latency(system) => latency::run(system, core, load, sheet).await,
             Self::Idle(system) => idle::run(system, core, load, sheet).await,
             Self::Memory(system, burst) => memory::run(system, burst, core, load, sheet).await,
+            Self::History(sql) => history::run(sql, core, load, sheet).await,
+            Self::Tickets => tickets::run(core, load, sheet).await,
             Self::Post => post::run(core, load, sheet).await,
             Self::Presence => presence::run(core, sheet).await,
             Self::Replay => mailbox::replay(core, load, sheet).await,

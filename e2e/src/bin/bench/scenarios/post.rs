@@ -3,48 +3,27 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::Context;
-use deskwire_e2e::{API_KEY, PATIENCE};
 use deskwire_schemas::v1::{MessageRequest, Receipt};
 use tokio::task::JoinSet;
 
 use super::conversation::{Talk, TimedRun};
 use super::{CHECKED, WARM_UP};
 use crate::Load;
+use crate::api::Api;
 use crate::figures::{RATE, Sheet};
-use crate::servers::{Servers, Setup, System};
+use crate::servers::{Setup, System};
 use crate::traffic::Books;
 
 const CONCURRENT_POSTS: usize = 64;
 
-/// One path of the API, on connections that are kept open as a backend keeps them.
-#[derive(Clone)]
-pub struct Endpoint {
-    http: reqwest::Client,
-    url: reqwest::Url,
-}
-
-impl Endpoint {
-    /// On the ServiceCenter, so that a message to a customer crosses nodes.
-    pub fn new(servers: &Servers, path: &str) -> anyhow::Result<Self> {
-        let (_, node) = servers.deskwire().and_then(|deployment| deployment.nodes.last()).context("no API")?;
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build()?;
-        Ok(Self { http, url: format!("http://{}{path}", node.admin().address).parse()? })
-    }
-
-    pub fn post(&self) -> reqwest::RequestBuilder {
-        self.http.post(self.url.clone()).bearer_auth(API_KEY)
-    }
-}
-
 pub async fn run(core: usize, load: &Load, sheet: &mut Sheet) -> anyhow::Result<()> {
     let (servers, mut traffic) = Talk::USUAL.gather(System::Deskwire(Setup::PLAIN), core, load).await?;
-    let (endpoint, until) = (Endpoint::new(&servers, "/v1/messages")?, Instant::now() + WARM_UP + load.length());
+    let (api, until) = (Api::new(&servers)?, Instant::now() + WARM_UP + load.length());
     let mut posters = JoinSet::new();
     for first in 0..CONCURRENT_POSTS {
         // A customer has one poster, which keeps their messages in order.
         let to_customers = (1..traffic.books.lanes()).step_by(2).skip(first).step_by(CONCURRENT_POSTS);
-        posters.spawn(post(endpoint.clone(), traffic.books.clone(), to_customers.collect(), until));
+        posters.spawn(post(api.clone(), traffic.books.clone(), to_customers.collect(), until));
     }
     let timed = TimedRun::take(&servers, &mut traffic, load.length()).await;
     posters.join_all().await.into_iter().collect::<anyhow::Result<()>>()?;
@@ -53,7 +32,7 @@ pub async fn run(core: usize, load: &Load, sheet: &mut Sheet) -> anyhow::Result<
     Ok(())
 }
 
-async fn post(endpoint: Endpoint, books: Arc<Books>, lanes: Vec<usize>, until: Instant) -> anyhow::Result<()> {
+async fn post(api: Api, books: Arc<Books>, lanes: Vec<usize>, until: Instant) -> anyhow::Result<()> {
     for (number, &lane) in lanes.iter().cycle().enumerate() {
         if Instant::now() >= until {
             break;
@@ -61,7 +40,7 @@ async fn post(endpoint: Endpoint, books: Arc<Books>, lanes: Vec<usize>, until: I
         let (to, text) = books.compose(lane);
         let (from, to, client_id) = ("backend".into(), to.into(), number.to_string());
         let message = MessageRequest { from, to, client_id, text, ..MessageRequest::default() };
-        endpoint.post().json(&message).send().await?.error_for_status()?.json::<Receipt>().await?;
+        api.post("/v1/messages").json(&message).send().await?.error_for_status()?.json::<Receipt>().await?;
         books.confirm(1);
     }
     Ok(())

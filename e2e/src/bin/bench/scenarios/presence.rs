@@ -7,7 +7,7 @@ use deskwire_e2e::Wire;
 use deskwire_schemas::v1::{Presence, PresenceEntry, Status};
 use serde_json::json;
 
-use super::post::Endpoint;
+use crate::api::Api;
 use crate::figures::Sheet;
 use crate::servers::{Population, Servers, Setup, System};
 
@@ -25,14 +25,14 @@ pub async fn run(core: usize, sheet: &mut Sheet) -> anyhow::Result<()> {
     let _connected = servers.customers.log_in().await?;
     let everyone: Vec<_> = servers.customers.accounts.iter().map(|account| account.uid.as_str()).collect();
     let center = &servers.deskwire().context("only Deskwire has presence")?.agents_center;
-    let (mut engineer, endpoint) =
-        (center.login("asker").wire(Wire::Tcp).await, Endpoint::new(&servers, "/v1/presence")?);
+    let (mut engineer, api) = (center.login("asker").wire(Wire::Tcp).await, Api::new(&servers)?);
 
     for (uids, on_tcp, on_http) in [(&everyone[..1], ONE_ON_TCP, ONE_ON_HTTP), (&everyone, MANY_ON_TCP, MANY_ON_HTTP)] {
         let body = json!({ "uids": uids });
         let over_tcp = time(uids, async || Ok(engineer.presence(uids).await?)).await?;
         let over_http = time(uids, async || {
-            Ok(endpoint.post().json(&body).send().await?.error_for_status()?.json::<Presence>().await?.entries)
+            let response = api.post("/v1/presence").json(&body).send().await?;
+            Ok(response.error_for_status()?.json::<Presence>().await?.entries)
         });
         for (delays, p50) in [(over_tcp, on_tcp), (over_http.await?, on_http)] {
             sheet.note_delays(delays, p50, &p50.replace("p50", "p99"));

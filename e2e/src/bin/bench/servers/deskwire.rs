@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use deskwire_e2e::{Center, Infra, Node, Role, Sandbox, Standalone, eventually};
+use futures_util::future::OptionFuture;
 use redis::AsyncTypedCommands;
 use redis::aio::MultiplexedConnection;
 use rustls::client::Resumption;
 use rustls::{ClientConfig, RootCertStore};
 use serde_json::{Value, json};
 
+use super::records::{Records, Sql};
 use super::surroundings::{Neighbour, Surroundings};
 use super::{Population, Running, Servers};
 use crate::crowd::{AGENT, CUSTOMER, Crowd, uids};
@@ -21,6 +23,8 @@ pub struct Setup {
     pub shape: Shape,
     pub transport: Transport,
     pub surroundings: Surroundings,
+    /// Where messages are kept. Without it `history` is off, since the peers keep none.
+    pub history: Option<Sql>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,8 +46,12 @@ pub enum Transport {
 }
 
 impl Setup {
-    pub const PLAIN: Self =
-        Self { shape: Shape::Support { user_centers: 1 }, transport: Transport::Tcp, surroundings: Surroundings::None };
+    pub const PLAIN: Self = Self {
+        shape: Shape::Support { user_centers: 1 },
+        transport: Transport::Tcp,
+        surroundings: Surroundings::None,
+        history: None,
+    };
 }
 
 pub struct Deployment {
@@ -52,10 +60,12 @@ pub struct Deployment {
     pub nodes: Vec<(Role, Node)>,
     pub agents_center: Center,
     infra: Option<Infra>,
+    records: Option<Records>,
 }
 
 pub async fn start(sandbox: Arc<Sandbox>, setup: Setup, population: Population) -> anyhow::Result<Servers> {
     let mut neighbour = Neighbour::start(setup.surroundings, &sandbox).await;
+    let records = OptionFuture::from(setup.history.map(|sql| Records::start(sql, &sandbox))).await;
     let mut settings = json!({ "send_rate_limit": 0, "history": false });
     let protocol = match setup.transport {
         Transport::Tcp => Protocol::Deskwire,
@@ -69,6 +79,7 @@ pub async fn start(sandbox: Arc<Sandbox>, setup: Setup, population: Population) 
     };
     for (_, node) in nodes.iter_mut().rev() {
         neighbour.introduce(node);
+        records.iter().for_each(|records| node.configure(records.settings()));
         node.start().await;
     }
     if let Some(announcements) = &mut announcements {
@@ -78,7 +89,7 @@ pub async fn start(sandbox: Arc<Sandbox>, setup: Setup, population: Population) 
     let mut customers = register(&nodes[0].1.center(), &protocol, CUSTOMER, population.customers).await;
     let agents = register(&agents_center, &protocol, AGENT, population.agents).await;
     neighbour.begin(&mut customers, &agents_center).await;
-    let deployment = Deployment { neighbour, nodes, agents_center, infra };
+    let deployment = Deployment { neighbour, nodes, agents_center, infra, records };
     Ok(Servers { customers, agents, running: Running::Deskwire(deployment.into()) })
 }
 
@@ -143,7 +154,12 @@ impl Deployment {
             .infra
             .iter()
             .flat_map(|infra| [("Redis", infra.redis_server.pid()), ("NATS", infra.nats_server.pid())]);
-        self.nodes.iter().map(|(role, node)| (name(*role), node.pid())).chain(infra).collect()
+        let database = self.records.as_ref().and_then(Records::process);
+        self.nodes.iter().map(|(role, node)| (name(*role), node.pid())).chain(infra).chain(database).collect()
+    }
+
+    pub fn records(&self) -> anyhow::Result<&Records> {
+        self.records.as_ref().context("this deployment keeps no history")
     }
 
     pub async fn redis(&self) -> anyhow::Result<MultiplexedConnection> {

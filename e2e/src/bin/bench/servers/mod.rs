@@ -2,11 +2,13 @@
 
 mod deskwire;
 mod peers;
+mod records;
 mod surroundings;
 
 use deskwire_e2e::{Process, Sandbox};
 
 pub use self::deskwire::{Deployment, Setup, Shape, Transport, register};
+pub use self::records::Sql;
 pub use self::surroundings::Surroundings;
 use crate::crowd::Crowd;
 
