@@ -1,0 +1,179 @@
+/** @import {Shelf} from "./storage.js" */
+/** @import {Frame, Options, Refusal, Status, Welcome} from "./types.js" */
+import { Driver } from "./driver.js";
+import { CLOSED, DISCONNECTED } from "./errors.js";
+import { randomId } from "./storage.js";
+import { Tabs } from "./tabs.js";
+
+const CLOCK_CHECK_MS = 2000;
+
+/** @typedef {Welcome & {id: string}} Session */
+
+/**
+ * @typedef {object} Listener
+ * @property {(session?: Session) => void} onSession
+ * @property {(frame: Frame) => void} onFrame
+ * @property {(cause: Refusal) => void} onEnd
+ */
+
+/** The one connection of an account in this browser, which looks the same from every tab. */
+export class Connection {
+  #options;
+  #shelf;
+  #listener;
+  /** @type {Tabs | undefined} */
+  #tabs;
+  /** @type {Driver | undefined} */
+  #driver;
+  /** @type {Session | undefined} */
+  #session;
+  /** @type {Map<string, (reply: Frame) => void>} */
+  #waiting = new Map();
+  #resumes = false;
+  #watching = new AbortController();
+
+  /**
+   * @param {Options} options Its `token` and `status` are kept current.
+   * @param {Shelf} shelf
+   * @param {Listener} listener
+   */
+  constructor(options, shelf, listener) {
+    this.#options = options;
+    this.#shelf = shelf;
+    this.#listener = listener;
+  }
+
+  open() {
+    const { signal } = this.#watching;
+    for (const name of ["pagehide", "freeze"]) addEventListener(name, () => this.#leave(), { signal, capture: true });
+    for (const name of ["pageshow", "resume"]) addEventListener(name, () => this.#join(), { signal, capture: true });
+    const wake = () => this.#tabs?.post({ wake: true });
+    addEventListener("online", wake, { signal });
+    document.addEventListener("visibilitychange", () => document.hidden || wake(), { signal });
+    // Sleep has no event, but shows as a jump of the clock.
+    let checkedAt = Date.now();
+    const clock = setInterval(() => {
+      if (Date.now() - checkedAt > 5 * CLOCK_CHECK_MS) wake();
+      checkedAt = Date.now();
+    }, CLOCK_CHECK_MS);
+    signal.onabort = () => clearInterval(clock);
+    this.#join();
+  }
+
+  /**
+   * One attempt. Never rejects: a failure is a frame with `error`.
+   * @param {Frame} request
+   * @returns {Promise<Frame>}
+   */
+  ask(request) {
+    return new Promise((resolve) => {
+      if (!this.#session) return resolve({ error: DISCONNECTED });
+      const id = randomId();
+      this.#waiting.set(id, resolve);
+      this.#tabs?.post({ id, request });
+    });
+  }
+
+  /**
+   * For this tab only.
+   * @param {Refusal} cause
+   */
+  close(cause = CLOSED) {
+    this.#watching.abort();
+    this.#listener.onEnd(cause);
+    this.#leave();
+  }
+
+  #join() {
+    if (this.#tabs) return;
+    this.#tabs = new Tabs(this.#shelf, {
+      onRole: (leads) => this.#setRole(leads),
+      onRollCall: () => this.#announce(this.#session),
+      onNote: (note) => this.#receive(note),
+    });
+    this.#tabs.post({ token: this.#options.token });
+    this.#tabs.callRoll();
+  }
+
+  #leave() {
+    this.#tabs?.leave();
+    this.#tabs = undefined;
+    this.#setRole(false);
+  }
+
+  /** @param {boolean} leads */
+  #setRole(leads) {
+    this.#driver?.stop();
+    this.#driver = undefined;
+    this.#setSession();
+    if (!leads) return;
+    this.#driver = new Driver(this.#options, {
+      login: () => this.#login(),
+      onSession: (welcome) => this.#announce(welcome && { ...welcome, id: randomId() }),
+      onFrame: (frame) => this.#tabs?.post({ frame }),
+      onEnd: (end) => this.#tabs?.post({ end }),
+    });
+  }
+
+  /** The tabs are one instance to the server, so that each may resume another's session. */
+  #login() {
+    const instance_id = this.#shelf.get("instance") ?? randomId();
+    this.#shelf.set("instance", instance_id);
+    const { uid, status } = this.#options;
+    return { uid, status, platform: "PLATFORM_WEB", instance_id, resume: this.#resumes };
+  }
+
+  /** @param {Session} [session] */
+  #announce(session) {
+    this.#tabs?.post({ standing: { session, status: this.#options.status } });
+  }
+
+  /** @param {Session} [session] */
+  #setSession(session) {
+    if (session?.id === this.#session?.id) return;
+    this.#session = session;
+    this.#resumes = true;
+    for (const resolve of this.#waiting.values()) resolve({ error: DISCONNECTED });
+    this.#waiting.clear();
+    if (!this.#watching.signal.aborted) this.#listener.onSession(session);
+  }
+
+  /** @param {Status} [status] */
+  #setStatus(status) {
+    if (!status || status === this.#options.status) return;
+    this.#options.status = status;
+    this.#listener.onFrame({ status });
+  }
+
+  /** @param {Frame} note */
+  #receive({ id, request, reply, frame, standing, token, wake, end }) {
+    if (request) this.#forward(id, request);
+    else if (frame) this.#listener.onFrame(frame);
+    else if (end) this.close(end);
+    else if (wake) this.#driver?.wake();
+    else if (reply) {
+      this.#waiting.get(id)?.(reply);
+      this.#waiting.delete(id);
+    } else if (standing) {
+      this.#setStatus(standing.status);
+      this.#setSession(standing.session);
+    } else if (this.#driver && token !== this.#options.token) this.#driver.spareToken = token;
+  }
+
+  /**
+   * The server tells an account's other devices what it did. The leader does the same for its tabs.
+   * @param {string} id
+   * @param {Frame} request
+   */
+  async #forward(id, request) {
+    const reply = await this.#driver?.ask(request);
+    if (!reply) return;
+    const { uid } = this.#options;
+    const done = reply.error ? {} : request;
+    if (done.send) this.#tabs?.post({ frame: { sent: { ...done.send, ...reply.receipt, from: uid } } });
+    if (done.mark_read) this.#tabs?.post({ frame: { read: { ...done.mark_read, reader: uid } } });
+    if (done.set_status) this.#tabs?.post({ standing: { session: this.#session, ...done.set_status } });
+    this.#tabs?.post({ id, reply });
+    if (done.logout) this.#tabs?.post({ end: CLOSED });
+  }
+}
