@@ -14,14 +14,16 @@ const TLS: System = System::Deskwire(Setup { transport: Transport::Tls, ..Setup:
 const PLAIN_LOOP: &str = "conversation-tcp";
 
 /// A group has the scenarios that are listed under its name, and their baselines.
-const GROUPS: [(&str, &str); 7] = [
+const GROUPS: [(&str, &str); 9] = [
     ("conversation", "Group: the conversation loop, beside the peers"),
     ("latency", "Group: delivery at a fixed rate, beside the peers"),
     ("idle", "Group: logins and idle memory, beside the peers"),
     ("surroundings", "Group: the loop with webhooks, a database and collectors"),
     ("desk", "Group: the history and tickets"),
+    ("history-page", "Group: pages and searches of a large history; run once"),
     ("variants", "Group: other deployments, messages and requests"),
     ("capacity", "Group: memory, Redis's bytes, very many connections or sources; run once"),
+    ("sweep", "Group: every interface at a usual size and at ten times that; run once"),
 ];
 
 pub struct Scenario {
@@ -63,6 +65,11 @@ fn scenarios() -> Vec<Scenario> {
             ("history-sqlite", "The same in SQLite", Work::History(Sql::Sqlite)),
         ]),
         section("desk", Some(PLAIN_LOOP), &[("tickets", "The loop, with customers writing to tickets", Work::Tickets)]),
+        section("desk", None, &[("assignment", "From a close to the next ticket of a long queue", Work::Assignment)]),
+        section("history-page", None, &[
+            ("history-page-mariadb", "Pages and searches in MariaDB", Work::HistoryPage(Sql::MariaDb)),
+            ("history-page-sqlite", "The same in SQLite", Work::HistoryPage(Sql::Sqlite)),
+        ]),
         section("surroundings", Some(PLAIN_LOOP), &[
             ("otlp-live", "The loop, exporting to a collector", beside(Surroundings::LiveCollector)),
             ("otlp-dead", "The loop, exporting to a closed port", beside(Surroundings::DeadCollector)),
@@ -105,6 +112,7 @@ fn scenarios() -> Vec<Scenario> {
             ("multitude", "Idle connections over many UserCenters, and the loop beside them", Work::Multitude),
             ("heartbeat", "The heartbeat monitor, with sources that beat once a second", Work::Heartbeat),
         ]),
+        section("sweep", None, &[("interfaces", "Each request, call and command, and start-up", Work::Sweep)]),
     ]
     .into_iter()
     .flatten()

@@ -77,7 +77,7 @@ pub struct Spread {
 }
 
 impl Spread {
-    fn of(mut samples: Vec<f64>) -> Option<Self> {
+    pub fn of(mut samples: Vec<f64>) -> Option<Self> {
         samples.sort_by(f64::total_cmp);
         let (&least, &most) = samples.first().zip(samples.last())?;
         Some(Self { median: samples[(samples.len() - 1) / 2].midpoint(samples[samples.len() / 2]), least, most })

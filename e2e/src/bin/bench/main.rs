@@ -1,6 +1,7 @@
 //! Benchmarks of real processes, with every server on one core and this load generator on another. `e2e/bench` runs it.
 
 mod api;
+mod archive;
 mod catalog;
 mod chart;
 mod crowd;
@@ -9,6 +10,7 @@ mod link;
 mod scenarios;
 mod servers;
 mod targets;
+mod texts;
 mod traffic;
 mod usage;
 
@@ -64,6 +66,18 @@ struct Load {
     /// Heartbeat sources
     #[arg(long, default_value_t = 100_000, value_parser = value_parser!(u32).range(1..))]
     sources: u32,
+    /// Waiting tickets, in `assignment`
+    #[arg(long, default_value_t = 10_000)]
+    waiting: u32,
+    /// Engineers, in `assignment`
+    #[arg(long, default_value_t = 300, value_parser = value_parser!(u32).range(1..))]
+    engineers: u32,
+    /// Messages in the history, in `history-page`
+    #[arg(long, default_value_t = 5_000_000, value_parser = value_parser!(u64).range(1..))]
+    rows: u64,
+    /// Accounts at the usual size of `sweep`, from which its other numbers follow
+    #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(200..=2400))]
+    accounts: u32,
     /// The length of one timed run
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u64).range(1..))]
     seconds: u64,

@@ -1,7 +1,7 @@
 //! What Deskwire has to reach, and whether this run did.
 
 use crate::figures::{IDLE_KIB, LOGINS, P99, RATE, Results, Rounded, Spread};
-use crate::scenarios::{history, multitude, presence};
+use crate::scenarios::{assignment, history, history_page, multitude, presence};
 
 use Bound::{AtLeast, AtMost};
 
@@ -45,6 +45,10 @@ fn targets(results: &Results) -> Vec<Target> {
         to_ejabberd("Loop with SQLite's history, × ejabberd", "history-sqlite").must(AtLeast(2.5)),
         figure("SQLite has every message after, ms", "history-sqlite", history::COMPLETE_AFTER).must(AtMost(1000.0)),
         to_plain("Loop to tickets, × plain", "tickets").must(AtLeast(0.8)),
+        figure("Assignment, median ms", "assignment", assignment::P50).must(AtMost(50.0)),
+        figure("Assignment, p99 in ms", "assignment", assignment::P99).must(AtMost(50.0)),
+        figure("Page from MariaDB, median ms", "history-page-mariadb", history_page::AT_ANY_DEPTH).must(AtMost(5.0)),
+        figure("Page from SQLite, median ms", "history-page-sqlite", history_page::AT_ANY_DEPTH).must(AtMost(5.0)),
         ratio("p99 at a fixed rate, × ejabberd", "latency-tcp", "latency-ejabberd", P99).must(AtMost(0.1)),
         ratio("p99 at a fixed rate, × Mosquitto", "latency-tcp", "latency-mosquitto", P99).aim(AtMost(3.0)),
         figure("KiB per idle TCP connection", "idle-tcp", IDLE_KIB).must(AtMost(3.0)).aim(AtMost(1.5)),

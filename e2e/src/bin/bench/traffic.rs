@@ -196,7 +196,7 @@ async fn talk(
                         link.send(to, answer)?;
                     }
                 }
-                Event::Ticket => {}
+                Event::Ticket(_) => {}
                 other => bail!("{uid} got {other:?}"),
             }
         }

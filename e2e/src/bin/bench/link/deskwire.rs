@@ -58,7 +58,7 @@ fn understand(frame: ServerFrame) -> anyhow::Result<(Event, Option<ClientFrame>)
             (Event::Delivered(message.text), Some(ack))
         }
         Some(Body::Receipt(_)) => (Event::Confirmed(1), None),
-        Some(Body::Ticket(_)) => (Event::Ticket, None),
+        Some(Body::Ticket(ticket)) => (Event::Ticket(ticket.state()), None),
         Some(Body::Welcome(_)) => (Event::LoggedIn, None),
         Some(Body::Error(error)) if error.kind() == Some(ErrorCode::Unavailable) => {
             (Event::Deferred(Duration::from_millis(error.retry_after_ms.into())), None)

@@ -13,6 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use bytes::BytesMut;
 use deskwire_e2e::{Connection, Wire};
+use deskwire_schemas::v1::TicketState;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio_rustls::TlsConnector;
@@ -52,7 +53,7 @@ pub enum Event {
     /// A message's text. The link acks it as its protocol has it.
     Delivered(String),
     /// News of a ticket.
-    Ticket,
+    Ticket(TicketState),
     /// Something that concerned only the protocol.
     Nothing,
 }

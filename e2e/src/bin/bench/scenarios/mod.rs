@@ -1,8 +1,10 @@
 //! What can be measured. Each run starts servers of its own.
 
+pub mod assignment;
 pub mod conversation;
 mod heartbeat;
 pub mod history;
+pub mod history_page;
 mod idle;
 mod latency;
 mod mailbox;
@@ -10,6 +12,7 @@ pub mod memory;
 pub mod multitude;
 mod post;
 pub mod presence;
+mod sweep;
 mod tickets;
 
 use std::time::Duration;
@@ -31,7 +34,10 @@ pub enum Work {
     Idle(System),
     Memory(System, Burst),
     History(Sql),
+    HistoryPage(Sql),
     Tickets,
+    Assignment,
+    Sweep,
     Post,
     Presence,
     Replay,
@@ -43,7 +49,15 @@ pub enum Work {
 impl Work {
     /// The others hardly vary, or take all their runs on one set of servers.
     pub fn repeats(self) -> bool {
-        !matches!(self, Self::Memory(..) | Self::RedisBytes | Self::Multitude | Self::Heartbeat)
+        !matches!(
+            self,
+            Self::Memory(..)
+                | Self::RedisBytes
+                | Self::Multitude
+                | Self::Heartbeat
+                | Self::HistoryPage(_)
+                | Self::Sweep
+        )
     }
 
     pub async fn run(self, load: &Load, core: usize, sheet: &mut Sheet) -> anyhow::Result<()> {
@@ -54,6 +68,9 @@ impl Work {
             Self::Memory(system, burst) => memory::run(system, burst, core, load, sheet).await,
             Self::History(sql) => history::run(sql, core, load, sheet).await,
             Self::Tickets => tickets::run(core, load, sheet).await,
+            Self::HistoryPage(sql) => history_page::run(sql, core, load, sheet).await,
+            Self::Assignment => assignment::run(core, load, sheet).await,
+            Self::Sweep => sweep::run(core, load).await,
             Self::Post => post::run(core, load, sheet).await,
             Self::Presence => presence::run(core, sheet).await,
             Self::Replay => mailbox::replay(core, load, sheet).await,

@@ -25,6 +25,8 @@ pub struct Setup {
     pub surroundings: Surroundings,
     /// Where messages are kept. Without it `history` is off, since the peers keep none.
     pub history: Option<Sql>,
+    /// Further settings, for each center.
+    pub settings: fn() -> Value,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +53,7 @@ impl Setup {
         transport: Transport::Tcp,
         surroundings: Surroundings::None,
         history: None,
+        settings: || json!({}),
     };
 }
 
@@ -78,6 +81,7 @@ pub async fn start(sandbox: Arc<Sandbox>, setup: Setup, population: Population) 
         _ => None,
     };
     for (_, node) in nodes.iter_mut().rev() {
+        node.configure((setup.settings)());
         neighbour.introduce(node);
         records.iter().for_each(|records| node.configure(records.settings()));
         node.start().await;
@@ -156,6 +160,13 @@ impl Deployment {
             .flat_map(|infra| [("Redis", infra.redis_server.pid()), ("NATS", infra.nats_server.pid())]);
         let database = self.records.as_ref().and_then(Records::process);
         self.nodes.iter().map(|(role, node)| (name(*role), node.pid())).chain(infra).chain(database).collect()
+    }
+
+    /// Starts one more node of a cluster. A standalone server needs none.
+    pub async fn add(&mut self, role: Role, server_id: &str) {
+        if let Some(infra) = &self.infra {
+            self.nodes.push((role, infra.node(role, server_id, json!({})).started().await));
+        }
     }
 
     pub fn records(&self) -> anyhow::Result<&Records> {

@@ -8,7 +8,7 @@ mod surroundings;
 use deskwire_e2e::{Process, Sandbox};
 
 pub use self::deskwire::{Deployment, Setup, Shape, Transport, register};
-pub use self::records::Sql;
+pub use self::records::{Records, Sql};
 pub use self::surroundings::Surroundings;
 use crate::crowd::Crowd;
 
@@ -53,6 +53,13 @@ impl Servers {
         match &self.running {
             Running::Deskwire(deployment) => deployment.processes(),
             Running::Peer(name, process) => vec![(name, process.pid())],
+        }
+    }
+
+    pub fn deskwire_mut(&mut self) -> Option<&mut Deployment> {
+        match &mut self.running {
+            Running::Deskwire(deployment) => Some(deployment),
+            Running::Peer(..) => None,
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use deskwire_e2e::{MariaDb, Sandbox};
 use serde_json::{Value, json};
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, SqliteConnection};
+use sqlx::{AssertSqlSafe, ConnectOptions, SqliteConnection};
 
 #[derive(Clone, Copy)]
 pub enum Sql {
@@ -41,6 +41,33 @@ impl Records {
             Self::MariaDb(database) => Some(("MariaDB", database.server.pid())),
             Self::Sqlite(_) => None,
         }
+    }
+
+    /// A table with the column `seq`, from 0 to below `count`.
+    pub fn series(&self, count: u64) -> String {
+        let last = count - 1;
+        match self {
+            Self::MariaDb(_) => format!("seq_0_to_{last}"),
+            Self::Sqlite(_) => {
+                format!(
+                    "(WITH n(seq) AS (SELECT 0 UNION ALL SELECT seq + 1 FROM n WHERE seq < {last}) SELECT seq FROM n)"
+                )
+            }
+        }
+    }
+
+    /// Runs a large `INSERT` into an empty table, in the database's fastest way.
+    pub async fn load(&self, insert: &str) -> anyhow::Result<()> {
+        match self {
+            Self::MariaDb(database) => {
+                database.execute(&format!("SET unique_checks = 0, foreign_key_checks = 0; {insert}")).await;
+            }
+            Self::Sqlite(file) => {
+                let sql = format!("PRAGMA cache_size = -262144; {insert}; PRAGMA wal_checkpoint(TRUNCATE)");
+                sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut open(file).await?).await?;
+            }
+        }
+        Ok(())
     }
 
     pub async fn count_messages(&self) -> anyhow::Result<u64> {
