@@ -217,6 +217,7 @@ export class Client extends Emitter {
     const start = () => this.#repeat(request);
     if (!lane) return start();
     const reply = this.#lanes.get(lane)?.then(start) ?? start();
+    /** @type {Promise<unknown>} */
     const done = reply.catch(() => {}).then(() => this.#lanes.get(lane) === done && this.#lanes.delete(lane));
     this.#lanes.set(lane, done);
     return reply;

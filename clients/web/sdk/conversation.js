@@ -140,10 +140,13 @@ export class Conversation extends Emitter {
     const giveUp = () => {
       this.hasOlder &&= this.client.state === "closed";
     };
-    this.#reading = this.#reading.then(read).catch(giveUp).then(() => {
-      this.isLoaded = true;
-      this.emit("change");
-    });
+    this.#reading = this.#reading
+      .then(read)
+      .catch(giveUp)
+      .then(() => {
+        this.isLoaded = true;
+        this.emit("change");
+      });
     return this.#reading;
   }
 

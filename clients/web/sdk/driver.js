@@ -36,7 +36,10 @@ export class Driver {
     this.#run();
   }
 
-  /** @param {Frame} request */
+  /**
+   * @param {Frame} request
+   * @returns {Promise<Frame>}
+   */
   async ask(request) {
     return this.#link && this.#isLoggedIn ? this.#link.ask(request) : { error: DISCONNECTED };
   }

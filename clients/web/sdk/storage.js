@@ -1,13 +1,18 @@
 /** Not `crypto.randomUUID`, which a plain-http page lacks. */
 export const randomId = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (n) => n.toString(36)).join("");
 
-/** JSON values in `localStorage` under a prefix. Where that is blocked or full, they last as long as the page. */
+/** JSON values in the browser's storage, under a prefix. Where that is blocked or full, the page keeps them. */
 export class Shelf {
+  #area;
   /** @type {Map<string, unknown>} */
   #unsaved = new Map();
 
-  /** @param {string} prefix */
-  constructor(prefix) {
+  /**
+   * @param {string} prefix
+   * @param {"localStorage" | "sessionStorage"} area
+   */
+  constructor(prefix, area = "localStorage") {
+    this.#area = area;
     this.prefix = prefix;
   }
 
@@ -17,7 +22,7 @@ export class Shelf {
    */
   get(key) {
     try {
-      return this.#unsaved.get(key) ?? JSON.parse(localStorage[this.prefix + key]);
+      return this.#unsaved.get(key) ?? JSON.parse(window[this.#area][this.prefix + key]);
     } catch {
       return undefined;
     }
@@ -30,8 +35,8 @@ export class Shelf {
   set(key, value) {
     this.#unsaved.delete(key);
     try {
-      if (value === undefined) localStorage.removeItem(this.prefix + key);
-      else localStorage.setItem(this.prefix + key, JSON.stringify(value));
+      if (value === undefined) window[this.#area].removeItem(this.prefix + key);
+      else window[this.#area].setItem(this.prefix + key, JSON.stringify(value));
     } catch {
       if (value !== undefined) this.#unsaved.set(key, value);
     }
@@ -40,7 +45,7 @@ export class Shelf {
   keys() {
     const unsaved = [...this.#unsaved.keys()];
     try {
-      const saved = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix));
+      const saved = Object.keys(window[this.#area]).filter((key) => key.startsWith(this.prefix));
       return [...new Set([...unsaved, ...saved.map((key) => key.slice(this.prefix.length))])];
     } catch {
       return unsaved;
