@@ -1,0 +1,3 @@
+//! The pages and the JavaScript SDK, in a real Chromium. `e2e/test` runs them.
+
+mod harness;
