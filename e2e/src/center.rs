@@ -6,7 +6,7 @@ use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::{Error, Login, Platform, Status};
 use futures_util::future::BoxFuture;
 
-use crate::{Accounts, Client, Connection, Wire};
+use crate::{Accounts, Client, Connection, FilePort, Wire};
 
 /// A UserCenter or the ServiceCenter, as a client sees it.
 #[derive(Clone)]
@@ -21,6 +21,10 @@ impl Center {
     /// Makes an account of the kind that logs in here, and returns its token.
     pub async fn account(&self, uid: &str) -> String {
         self.accounts.token(uid, self.serves_engineers).await
+    }
+
+    pub fn files(&self) -> FilePort {
+        FilePort(self.websocket)
     }
 
     /// A client that has not logged in.

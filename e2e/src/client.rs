@@ -30,6 +30,9 @@ macro_rules! next_unasked {
     };
 }
 
+// Declared here, so that it sees the macros.
+mod desk;
+
 /// A text message with no `client_id`.
 pub fn message_to(to: &str, text: &str) -> Send {
     Send { to: to.into(), text: text.into(), ..Send::default() }

@@ -38,7 +38,9 @@ fn assert_fits(document: &Value, schema: &Value, value: &Value) {
     }
     match (schema["type"].as_str(), value) {
         (Some("object"), Value::Object(fields)) => {
-            fields.iter().for_each(|(name, field)| assert_fits(document, &schema["properties"][name], field));
+            for (name, field) in fields {
+                assert_fits(document, schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]), field);
+            }
         }
         (Some("array"), Value::Array(items)) => {
             items.iter().for_each(|item| assert_fits(document, &schema["items"], item))
@@ -54,15 +56,28 @@ fn assert_fits(document: &Value, schema: &Value, value: &Value) {
 
 async fn every_call_is_described_as_it_answers(desk: Desk) {
     let _alice = desk.sc.login("alice").await;
-    let _phone = desk.uc1.login("C1").platform(Platform::Ios).push_id("apns-1").await;
+    let mut phone = desk.uc1.login("C1").platform(Platform::Ios).push_id("apns-1").await;
+    let attachment = desk.uc1.files().upload(&mut phone, "", b"paper jam").await;
+    phone.send_attachment("", &attachment).await.unwrap();
+    let ticket = phone.ticket("assigned").await;
     let mut examples = vec![
-        ("post", "/v1/tokens", json!({ "uid": "C2", "engineer": false, "class": 1, "ttl_ms": "60000" })),
-        ("delete", "/v1/tokens/{uid}", Value::Null),
+        ("post", "/v1/tokens", json!({ "uid": "C1", "class": 1, "ttl_ms": "60000", "profile": { "name": "Cy" } })),
         ("post", "/v1/presence", json!({ "uids": ["C1", "alice"] })),
         ("post", "/v1/messages", json!({ "from": "bot", "to": "C1", "client_id": "1", "text": "hi" })),
         ("get", "/v1/engineers", Value::Null),
         ("get", "/v1/nodes", Value::Null),
+        ("get", "/v1/stats", Value::Null),
         ("get", "/v1/msg-record", Value::Null),
+        ("post", "/v1/tickets", json!({ "uid": "C1", "queue": "printers", "topic": "Smoke" })),
+        ("post", "/v1/tickets/{ticket_id}/transfer", json!({ "queue": "printers", "note": "Urgent" })),
+        ("post", "/v1/tickets/{ticket_id}/close", json!({})),
+        ("get", "/v1/tickets", Value::Null),
+        ("get", "/v1/attachments/{attachment_id}", Value::Null),
+        ("get", "/v1/users/{uid}", Value::Null),
+        ("get", "/v1/users/{uid}/history", Value::Null),
+        ("get", "/v1/users/{uid}/export", Value::Null),
+        ("delete", "/v1/tokens/{uid}", Value::Null),
+        ("delete", "/v1/users/{uid}", Value::Null),
     ];
     let is_standalone = desk.admins.len() == 1;
     examples.extend(is_standalone.then_some(("get", "/sources", Value::Null)));
@@ -71,7 +86,9 @@ async fn every_call_is_described_as_it_answers(desk: Desk) {
 
     for (verb, path, body) in examples {
         let operation = &document["paths"][path][verb];
-        let request = || desk.admin.request(method(verb), &path.replace("{uid}", "C2")).json(&body);
+        let filled = (path.replace("{uid}", "C1").replace("{ticket_id}", &ticket.ticket_id))
+            .replace("{attachment_id}", &attachment.attachment_id);
+        let request = || desk.admin.request(method(verb), &filled).json(&body);
         if !body.is_null() {
             assert_describes(&document, &operation["requestBody"], &body);
         }
@@ -119,5 +136,17 @@ async fn webhook_bodies_are_described_as_they_are_posted() {
     let document = description(&desk.admin).await;
     for (name, hook) in [("push_server_url", &mut pushes), ("public_user_state_push_url", &mut states)] {
         assert_describes(&document, &document["webhooks"][name]["post"]["requestBody"], &hook.accept().await);
+    }
+}
+
+#[tokio::test]
+async fn events_are_described_as_they_are_posted() {
+    let mut events = Hook::start().await;
+    let standalone = Standalone::start_with(json!({ "event_webhook_url": events.url })).await;
+    standalone.node.login("C1").await.send("", "hello").await.unwrap();
+
+    let document = description(&standalone.node.admin()).await;
+    for name in ["event_webhook_url.ticket", "event_webhook_url.message"] {
+        assert_describes(&document, &document["webhooks"][name]["post"]["requestBody"], &events.accept().await);
     }
 }
