@@ -99,7 +99,10 @@ impl Engineer {
     }
 
     async fn assigned(&mut self) {
-        let is_new = |body: &Body| matches!(body, Body::Ticket(new) if new.state() == TicketState::Assigned && !self.held.contains(&new.ticket_id));
+        let is_new = |body: &Body| match body {
+            Body::Ticket(ticket) => ticket.state() == TicketState::Assigned && !self.held.contains(&ticket.ticket_id),
+            _ => false,
+        };
         if let Body::Ticket(ticket) = self.client.unasked("assignment", is_new).await {
             self.held.push_back(ticket.ticket_id);
         }

@@ -5,11 +5,12 @@ use std::fmt;
 use anyhow::Context;
 use deskwire_e2e::{Role, Wire, message_to};
 use serde_json::json;
+use tokio::task::JoinSet;
 
 use crate::api::Api;
 use crate::archive::Archive;
 use crate::crowd::{AGENT, CUSTOMER, Crowd, uids};
-use crate::link::{Account, Link};
+use crate::link::Account;
 use crate::servers::{Population, Servers, Setup, Shape, Sql, System};
 use crate::texts;
 
@@ -52,7 +53,7 @@ pub struct Stage {
     pub host: Account,
     /// A customer with a deep mailbox.
     pub absentee: Account,
-    _connected: Vec<Link>,
+    _connected: JoinSet<()>,
     pub servers: Servers,
 }
 
@@ -77,8 +78,10 @@ impl Stage {
 
         let accounts = customers.accounts.split_off(customers.accounts.len() - size.tickets as usize);
         api.open_tickets(&accounts).await?;
-        let mut _connected = Crowd { door: customers.door, accounts }.log_in().await?;
-        _connected.extend(engineers.log_in().await?);
+        let mut links = Crowd { door: customers.door, accounts }.log_in().await?;
+        links.extend(engineers.log_in().await?);
+        // They hang up at a goodbye, as real clients do, so that no stop waits for them.
+        let _connected = links.into_iter().map(async |mut link| while link.next().await.is_ok() {}).collect();
         Ok(Self { size, api, customers: customers.accounts, host, absentee, _connected, servers })
     }
 }
