@@ -10,6 +10,7 @@ mod dashboards;
 mod delivery;
 mod diagnosis;
 mod engineer_log;
+mod examples;
 mod failover;
 mod faults;
 mod harness;
