@@ -3,11 +3,11 @@ import { Connection } from "./connection.js";
 import { Emitter } from "./emitter.js";
 import { backoffMs, CLOSED, DeskwireError, passes } from "./errors.js";
 import { httpUrl, put } from "./http.js";
+import { Lanes, RecentIds } from "./ordering.js";
 import { Outbox } from "./outbox.js";
 import { Shelf } from "./storage.js";
 
-/** Only what is in the mailbox can come again, by default 10,000 messages at most. */
-const REMEMBERED_IDS = 16_384;
+/** A larger frame would end the session, and each one after it. */
 const FRAME_BYTES = 500 * 1024;
 
 /**
@@ -19,12 +19,10 @@ export class Client extends Emitter {
   #outbox;
   /** @type {Connection | undefined} */
   #connection;
-  /** @type {Map<string, Promise<unknown>>} */
-  #lanes = new Map();
+  #lanes = new Lanes();
   /** @type {Set<string>} */
   #sending = new Set();
-  /** @type {Set<string>} */
-  #seen = new Set();
+  #seen = new RecentIds();
   #watchesRoster = false;
   /** @type {T.State} */
   state = "closed";
@@ -215,12 +213,7 @@ export class Client extends Emitter {
    */
   request(request, lane) {
     const start = () => this.#repeat(request);
-    if (!lane) return start();
-    const reply = this.#lanes.get(lane)?.then(start) ?? start();
-    /** @type {Promise<unknown>} */
-    const done = reply.catch(() => {}).then(() => this.#lanes.get(lane) === done && this.#lanes.delete(lane));
-    this.#lanes.set(lane, done);
-    return reply;
+    return lane ? this.#lanes.run(lane, start) : start();
   }
 
   /** @param {T.Frame} request */
@@ -294,16 +287,8 @@ export class Client extends Emitter {
   /** @param {T.Frame} frame */
   #receive(frame) {
     for (const [name, body] of Object.entries(frame)) {
-      if (!body.message_id || this.#isNew(name + body.message_id)) this.emit(name, body);
+      if (!body.message_id || this.#seen.add(name + body.message_id)) this.emit(name, body);
       if (name === "sent" && body.client_id) this.discard(body.client_id);
     }
-  }
-
-  /** @param {string} id */
-  #isNew(id) {
-    if (this.#seen.has(id)) return false;
-    const [oldest] = this.#seen.add(id);
-    if (this.#seen.size > REMEMBERED_IDS) this.#seen.delete(oldest);
-    return true;
   }
 }

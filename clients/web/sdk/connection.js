@@ -29,6 +29,8 @@ export class Connection {
   #session;
   /** @type {Map<string, (reply: Frame) => void>} */
   #waiting = new Map();
+  /** @type {string} */
+  #instance;
   #resumes = false;
   #watching = new AbortController();
 
@@ -41,13 +43,18 @@ export class Connection {
     this.#options = options;
     this.#shelf = shelf;
     this.#listener = listener;
+    this.#instance = shelf.get("instance") ?? randomId();
   }
 
   open() {
     const { signal } = this.#watching;
-    for (const name of ["pagehide", "freeze"]) addEventListener(name, () => this.#leave(), { signal, capture: true });
-    for (const name of ["pageshow", "resume"]) addEventListener(name, () => this.#join(), { signal, capture: true });
+    const leave = (/** @type {Event} */ { isTrusted }) => isTrusted && this.#leave();
+    const join = () => this.#join();
     const wake = () => this.#tabs?.post({ wake: true });
+    addEventListener("pagehide", leave, { signal });
+    addEventListener("pageshow", join, { signal });
+    document.addEventListener("freeze", leave, { signal });
+    document.addEventListener("resume", join, { signal });
     addEventListener("online", wake, { signal });
     document.addEventListener("visibilitychange", () => document.hidden || wake(), { signal });
     // Sleep has no event, but shows as a jump of the clock.
@@ -89,7 +96,7 @@ export class Connection {
     this.#tabs = new Tabs(this.#shelf, {
       onRole: (leads) => this.#setRole(leads),
       onRollCall: () => this.#announce(this.#session),
-      onNote: (note) => this.#receive(note),
+      onNote: (note, isOwn) => this.#receive(note, isOwn),
     });
     this.#tabs.post({ token: this.#options.token });
     this.#tabs.callRoll();
@@ -117,15 +124,17 @@ export class Connection {
 
   /** The tabs are one instance to the server, so that each may resume another's session. */
   #login() {
-    const instance_id = this.#shelf.get("instance") ?? randomId();
-    this.#shelf.set("instance", instance_id);
+    this.#shelf.set("instance", this.#instance);
     const { uid, status } = this.#options;
-    return { uid, status, platform: "PLATFORM_WEB", instance_id, resume: this.#resumes };
+    return { uid, status, platform: "PLATFORM_WEB", instance_id: this.#instance, resume: this.#resumes };
   }
 
-  /** @param {Session} [session] */
-  #announce(session) {
-    this.#tabs?.post({ standing: { session, status: this.#options.status } });
+  /**
+   * @param {Session} [session]
+   * @param {Status} [status]
+   */
+  #announce(session, status = this.#options.status) {
+    this.#tabs?.post({ standing: { session, status, instance: this.#instance } });
   }
 
   /** @param {Session} [session] */
@@ -145,8 +154,13 @@ export class Connection {
     this.#listener.onFrame({ status });
   }
 
-  /** @param {Frame} note */
-  #receive({ id, request, reply, frame, standing, token, wake, end }) {
+  /**
+   * @param {Frame} note
+   * @param {boolean} isOwn
+   */
+  #receive({ id, request, reply, frame, standing, token, wake, end }, isOwn) {
+    // A rival that is about to step down says nothing about our session.
+    if ((standing || end) && this.#driver && !isOwn) return;
     if (request) this.#forward(id, request);
     else if (frame) this.#listener.onFrame(frame);
     else if (end) this.close(end);
@@ -155,6 +169,7 @@ export class Connection {
       this.#waiting.get(id)?.(reply);
       this.#waiting.delete(id);
     } else if (standing) {
+      this.#instance = standing.instance;
       this.#setStatus(standing.status);
       this.#setSession(standing.session);
     } else if (this.#driver && token !== this.#options.token) this.#driver.spareToken = token;
@@ -172,7 +187,7 @@ export class Connection {
     const done = reply.error ? {} : request;
     if (done.send) this.#tabs?.post({ frame: { sent: { ...done.send, ...reply.receipt, from: uid } } });
     if (done.mark_read) this.#tabs?.post({ frame: { read: { ...done.mark_read, reader: uid } } });
-    if (done.set_status) this.#tabs?.post({ standing: { session: this.#session, ...done.set_status } });
+    if (done.set_status) this.#announce(this.#session, done.set_status.status);
     this.#tabs?.post({ id, reply });
     if (done.logout) this.#tabs?.post({ end: CLOSED });
   }

@@ -7,7 +7,7 @@ const PATIENCE_MS = 2000;
  * @typedef {object} Member
  * @property {(leads: boolean) => void} onRole
  * @property {() => void} onRollCall The leader is asked to say how things stand.
- * @property {(note: any) => void} onNote
+ * @property {(note: any, isOwn: boolean) => void} onNote
  */
 
 /**
@@ -42,7 +42,7 @@ export class Tabs {
    */
   post(note) {
     this.#channel.postMessage({ note });
-    this.#member.onNote(note);
+    this.#member.onNote(note, true);
   }
 
   callRoll() {
@@ -86,7 +86,7 @@ export class Tabs {
 
   /** @param {{note?: object, rank?: number, isRollCall?: boolean, isVacant?: boolean}} message */
   #receive({ note, rank = 0, isVacant }) {
-    if (note) this.#member.onNote(note);
+    if (note) this.#member.onNote(note, false);
     else if (this.#leads && rank < this.#rank) this.#answer();
     else if (rank) this.#follow(rank);
     else if (isVacant) this.#lead();
