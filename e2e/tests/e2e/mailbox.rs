@@ -9,6 +9,7 @@ use crate::support::*;
 
 on_cluster_and_standalone!(
     every_new_session_gets_a_message_again_until_one_device_acks_it,
+    the_welcome_says_how_far_the_mailbox_is_acked,
     an_ack_is_cumulative_and_does_not_reach_into_the_future,
     a_user_gets_waiting_messages_unasked_and_marked_offline,
     a_send_to_an_engineer_who_is_not_connected_is_refused_and_not_stored,
@@ -16,6 +17,13 @@ on_cluster_and_standalone!(
 );
 on_cluster_and_standalone!(settings: { "mailbox_limit": 3 }, a_mailbox_full_by_count_refuses_the_sender);
 on_cluster_and_standalone!(settings: { "mailbox_bytes": 35_000 }, a_mailbox_full_by_bytes_refuses_the_sender);
+
+async fn the_welcome_says_how_far_the_mailbox_is_acked(desk: Desk) {
+    let mut user = desk.uc1.login("C1").await;
+    desk.sc.login("alice").await.submit_all(["acked", "left"].map(|text| message_to("C1", text))).await;
+    let acked = user.receive().await.seq;
+    assert_eq!([user.welcome.acked, desk.uc2.login("C1").await.welcome.acked], [0, acked]);
+}
 
 #[tokio::test]
 async fn a_receipt_means_that_the_store_has_the_message() {

@@ -97,6 +97,7 @@ impl Session {
             heartbeat_timeout_ms: gateway.settings.idle_timeout.as_millis() as u32,
             heartbeat_address: if wants_heartbeat { gateway.settings.heartbeat_address.clone() } else { String::new() },
             heartbeat_id,
+            acked: logged_in.page.acked,
         };
         connection.queue(request_id, Body::Welcome(welcome));
         logged_in.page.ticket.take().into_iter().for_each(|ticket| inbox.push(Event::Ticket(ticket)));
