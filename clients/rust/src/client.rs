@@ -13,8 +13,9 @@ use prost::bytes::Bytes;
 use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use crate::driver::{Command, Ending};
+use crate::files::FileServer;
 use crate::requests::{Caller, Outcome};
-use crate::{Engineer, Error, PresenceEntry, Receipt, Signal, Status, random_id};
+use crate::{Attachment, Engineer, Error, PresenceEntry, Receipt, Signal, Status, random_id};
 
 /// Requests that may await an answer at once: 64 MiB if all are sends of the largest size.
 const OUTSTANDING_REQUESTS: usize = 1024;
@@ -28,6 +29,16 @@ impl Draft {
     /// A text for the account `to`.
     pub fn new(to: impl Into<String>, text: impl Into<String>) -> Self {
         Self(v1::Send { to: to.into(), text: text.into(), ..v1::Send::default() })
+    }
+
+    /// A text for this user's ticket, which opens one if there is none.
+    pub fn for_ticket(text: impl Into<String>) -> Self {
+        Self::new("", text)
+    }
+
+    /// Adds a file that [`Client::upload`] has stored for the same recipient.
+    pub fn attachment(self, attachment: Attachment) -> Self {
+        Self(v1::Send { attachment: Some(attachment.into()), ..self.0 })
     }
 
     /// Adds bytes, and says what they are.
@@ -65,12 +76,13 @@ pub struct Client {
     commands: mpsc::Sender<Command>,
     places: Arc<Semaphore>,
     ending: Ending,
+    pub(crate) files: Arc<FileServer>,
 }
 
 impl Client {
-    pub(crate) fn new(ending: Ending) -> (Self, mpsc::Receiver<Command>) {
+    pub(crate) fn new(ending: Ending, files: Arc<FileServer>) -> (Self, mpsc::Receiver<Command>) {
         let (commands, receiver) = mpsc::channel(OUTSTANDING_REQUESTS);
-        (Self { commands, places: Arc::new(Semaphore::new(OUTSTANDING_REQUESTS)), ending }, receiver)
+        (Self { commands, places: Arc::new(Semaphore::new(OUTSTANDING_REQUESTS)), ending, files }, receiver)
     }
 
     /// Sends a text, and returns once it is in the recipient's mailbox.
@@ -88,6 +100,7 @@ impl Client {
     }
 
     /// Tells the recipient's connected devices something that is not worth storing, such as typing. Tried once.
+    /// With an empty `to`, a user reaches their ticket's engineer.
     pub async fn signal(
         &self,
         to: impl Into<String>,
@@ -161,7 +174,7 @@ impl Client {
         }
     }
 
-    async fn request(&self, request: Request) -> Outcome {
+    pub(crate) async fn request(&self, request: Request) -> Outcome {
         self.submit(|caller| Command::Request(request, caller)).await?.await
     }
 

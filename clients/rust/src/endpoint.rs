@@ -46,13 +46,21 @@ impl Endpoint {
             host => host.to_string(),
         };
         let port = url.port_or_known_default().ok_or_else(malformed)?;
-        let tls = secure.then(|| tls_connector(root_certificates)).transpose();
-        let tls = tls.map_err(|cause| Error::BadOptions(format!("cannot set up TLS: {cause}")))?;
+        let tls = secure.then(|| tls_config(root_certificates)).transpose()?.map(|config| Arc::new(config).into());
         Ok(Self { host, port, tls, websocket: websocket.then_some(url) })
     }
 
     pub async fn open(&self) -> Result<Link, Error> {
         self.handshake().await.map_err(|cause| self.unreachable(cause))
+    }
+
+    pub fn is_websocket(&self) -> bool {
+        self.websocket.is_some()
+    }
+
+    /// The same host, port and security, for HTTP.
+    pub fn http_origin(&self) -> String {
+        format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.with_port(self.port))
     }
 
     pub fn unreachable(&self, cause: io::Error) -> Error {
@@ -99,7 +107,11 @@ impl Endpoint {
     }
 }
 
-fn tls_connector(root_certificates: Option<&[u8]>) -> Result<TlsConnector, Box<dyn std::error::Error>> {
+pub(crate) fn tls_config(root_certificates: Option<&[u8]>) -> Result<ClientConfig, Error> {
+    trust(root_certificates).map_err(|cause| Error::BadOptions(format!("cannot set up TLS: {cause}")))
+}
+
+fn trust(root_certificates: Option<&[u8]>) -> Result<ClientConfig, Box<dyn std::error::Error>> {
     // Naming the provider leaves the process-wide default to the application.
     let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
@@ -116,7 +128,7 @@ fn tls_connector(root_certificates: Option<&[u8]>) -> Result<TlsConnector, Box<d
         }
         None => builder.with_platform_verifier()?,
     };
-    Ok(Arc::new(builder.with_no_client_auth()).into())
+    Ok(builder.with_no_client_auth())
 }
 
 #[cfg(test)]

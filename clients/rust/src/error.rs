@@ -12,7 +12,7 @@ use crate::{ErrorCode, Goodbye, Refusal};
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The address or the root certificate cannot be used.
+    /// An address or the root certificate cannot be used.
     #[error("{0}")]
     BadOptions(String),
     /// The server refused, or would have: the protocol's limits are checked before sending.
@@ -53,6 +53,9 @@ pub enum Error {
     /// The server answered with a reply meant for another kind of request.
     #[error("the server's reply does not fit the request")]
     UnexpectedReply,
+    /// An upload or a download broke off, on the way or at the application's reader or writer.
+    #[error("the file transfer failed: {0}")]
+    FileTransfer(Arc<io::Error>),
     /// The application closed the client or logged out.
     #[error("the client is closed")]
     Closed,
@@ -69,6 +72,10 @@ impl Error {
 
     pub(crate) fn link_lost(cause: io::Error) -> Self {
         Self::LinkLost(Arc::new(cause))
+    }
+
+    pub(crate) fn file_transfer(cause: io::Error) -> Self {
+        Self::FileTransfer(Arc::new(cause))
     }
 
     /// The least time to wait before trying again, or `None` if trying again is wrong or useless.

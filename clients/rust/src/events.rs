@@ -4,7 +4,7 @@ use tokio::sync::{mpsc, watch};
 
 use crate::driver::Ending;
 use crate::inbox::Volume;
-use crate::{Engineer, Error, Message, OtherLogin, Signal, Welcome};
+use crate::{Engineer, Error, Message, OtherLogin, Read, Signal, Ticket, Welcome};
 
 /// Something that arrived unasked, or a change in the connection.
 #[derive(Clone, Debug)]
@@ -16,8 +16,17 @@ pub enum Event {
     Disconnected(Error),
     /// A message. Taking it lets the client ack it, which removes it from the mailbox.
     Message(Message),
-    /// Another of the account's devices acked messages before this one was sent them.
+    /// Messages that another of the account's devices acked first are left out here, because the history is off, slow
+    /// or holds too many. If it is only slow, they follow as [`Belated`](Self::Belated).
     Missed,
+    /// A message from the history that later ones have overtaken. Its `seq` says where it belongs.
+    Belated(Message),
+    /// A copy of what another of the account's devices sent. One made while this client is away is only in the history.
+    Sent(Message),
+    /// A ticket of this account has changed or moved in its queue, or has left this engineer. Open ones come at login.
+    Ticket(Ticket),
+    /// The other side, or another of the account's devices, has read messages.
+    Read(Read),
     /// A passing notice from another client, such as typing.
     Signal(Signal),
     /// The account logged in with another device class.

@@ -57,7 +57,7 @@ impl Inbox {
 
     pub fn push(&mut self, event: Event) {
         let size = match &event {
-            Event::Message(message) => message.encoded_len(),
+            Event::Message(message) | Event::Belated(message) | Event::Sent(message) => message.encoded_len(),
             Event::Signal(signal) => signal.encoded_len(),
             _ => 0,
         };
@@ -72,19 +72,25 @@ impl Inbox {
 
     /// A repeat is not queued again, and is acked as soon as its first copy has been taken.
     pub fn push_message(&mut self, message: Message) {
-        let (id, seq) = (message.message_id.clone(), message.seq);
-        let position = self.positions.get(&id).copied().unwrap_or_else(|| {
-            self.push(Event::Message(message));
-            self.queued.events
-        });
-        if self.overflowed {
-            return;
-        }
-        self.positions.insert(id, position);
+        let seq = message.seq;
+        let Some(position) = self.push_once(message, Event::Message) else { return };
         match self.future_acks.back_mut() {
             Some(last) if last.position >= position => last.seq = seq,
             _ => self.future_acks.push_back(FutureAck { position, seq }),
         }
+    }
+
+    /// A message from the history, which needs no ack.
+    pub fn push_recovered(&mut self, message: Message, event: fn(Message) -> Event) {
+        self.push_once(message, event);
+    }
+
+    pub fn has_had(&self, message: &Message) -> bool {
+        self.positions.contains_key(&message.message_id)
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.overflowed
     }
 
     /// The highest `seq` that has become safe to ack since the last call.
@@ -114,6 +120,19 @@ impl Inbox {
     /// Returns when the application takes an event, and with `false` when it never will again.
     pub async fn progress(&mut self) -> bool {
         self.taken.changed().await.is_ok()
+    }
+
+    /// The position of the message's first copy, unless the queue has overflowed.
+    fn push_once(&mut self, message: Message, event: fn(Message) -> Event) -> Option<u64> {
+        let id = message.message_id.clone();
+        let position = self.positions.get(&id).copied().unwrap_or_else(|| {
+            self.push(event(message));
+            self.queued.events
+        });
+        (!self.overflowed).then(|| {
+            self.positions.insert(id, position);
+            position
+        })
     }
 }
 

@@ -17,6 +17,7 @@ pub(crate) type TokenSource = Box<dyn FnMut() -> BoxFuture<'static, Result<Strin
 pub struct Options {
     pub(crate) address: String,
     pub(crate) root_certificates: Option<Vec<u8>>,
+    pub(crate) files_url: Option<String>,
     pub(crate) login: Login,
     pub(crate) token_source: Option<TokenSource>,
     pub(crate) backoff: Backoff,
@@ -38,6 +39,7 @@ impl Options {
         Self {
             address: address.into(),
             root_certificates: None,
+            files_url: None,
             login,
             token_source: None,
             backoff: Backoff { first: Duration::from_millis(250), longest: Duration::from_secs(15) },
@@ -93,6 +95,13 @@ impl Options {
     /// Trusts only the certificates in this PEM text, in place of the platform's roots.
     pub fn root_certificates(mut self, pem: impl Into<Vec<u8>>) -> Self {
         self.root_certificates = Some(pem.into());
+        self
+    }
+
+    /// The `http://` or `https://` URL under which the server has `/files/`. By default a WebSocket client uses its own
+    /// host and port, and a TCP client its host with the center's WebSocket port, which a proxy may not offer.
+    pub fn files_url(mut self, base: impl Into<String>) -> Self {
+        self.files_url = Some(base.into());
         self
     }
 

@@ -64,6 +64,8 @@ impl Requests {
     pub fn submit(&mut self, request: Request, caller: Option<Caller>) {
         let lane = match &request {
             Request::Send(send) => Lane::Recipient(send.to.clone()),
+            // These decide which ticket a user's next message belongs to.
+            Request::RequestHelp(_) | Request::CloseTicket(_) => Lane::Recipient(String::new()),
             Request::SetStatus(_) | Request::SetPushId(_) | Request::Logout(_) => Lane::Device,
             Request::ListEngineers(_) => Lane::Roster,
             _ => Lane::Own(self.next_id()),

@@ -1,6 +1,9 @@
 //! The Rust SDK's promises, and `deskwire chat`, against real servers.
 
+mod catch_up;
 mod chat;
+mod desk;
+mod files;
 mod receiving;
 mod sending;
 mod sessions;

@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use deskwire_client::{Error, Event, Events, Platform, Status};
 use deskwire_e2e::{Desk, Standalone, eventually, in_time, message_to, on_cluster_and_standalone};
-use deskwire_schemas::v1::Empty;
 use deskwire_schemas::v1::client_frame::Request;
-use deskwire_schemas::v1::server_frame::Body;
 
 use super::tap::{Fate, Tap};
-use super::{connect, next, next_message, next_picked, options, reconnected};
+use super::{connect, next, next_message, options, reconnected};
 
 on_cluster_and_standalone!(
     settings: { "send_rate_limit": 0 },
@@ -118,14 +116,10 @@ async fn signals_presence_and_other_logins_reach_the_application(desk: Desk) {
 }
 
 #[tokio::test]
-async fn missed_reaches_the_application_and_its_own_close_ends_the_events() {
+async fn its_own_close_ends_the_events() {
     let standalone = Standalone::start().await;
-    let tap = Tap::before(&standalone.desk().uc1).await;
-    let (client, mut events) = connect(tap.options("C1").await).await;
-    tap.replace_next_answer(Body::Missed(Empty {}));
-    alice_sends(&standalone.desk(), 0..1).await;
-    next_picked(&mut events, |event| matches!(event, Event::Missed).then_some(())).await;
-
+    let center = standalone.desk().uc1;
+    let (client, mut events) = connect(options(&center, center.tcp, "C1").await).await;
     in_time("the close", client.close()).await;
     assert!(matches!(events.next().await, Err(Error::Closed)));
 }

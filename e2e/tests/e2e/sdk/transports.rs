@@ -13,7 +13,7 @@ use tokio_rustls::TlsAcceptor;
 use super::{connect, next_message};
 
 /// Ends TLS in front of `target` for the rest of the test. Returns its port, and its certificate for `127.0.0.1`.
-async fn terminate_tls(target: SocketAddr) -> (u16, String) {
+pub async fn terminate_tls(target: SocketAddr) -> (u16, String) {
     let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let config = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
         .with_safe_default_protocol_versions()

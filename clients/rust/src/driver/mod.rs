@@ -1,24 +1,27 @@
 //! The task that owns the connection: it serves one session after another until something ends the client for good.
 
+mod frames;
+
 use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use deskwire_schemas::v1::client_frame::Request;
-use deskwire_schemas::v1::server_frame::Body;
-use deskwire_schemas::v1::{Ack, Empty, ListEngineers, Login, ServerFrame};
+use deskwire_schemas::v1::{Ack, Empty, ListEngineers, Login};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::backoff::Backoff;
 use crate::endpoint::Endpoint;
+use crate::files::FileServer;
 use crate::inbox::Inbox;
+use crate::intake::Intake;
 use crate::keepalive::Keepalive;
 use crate::link::Link;
 use crate::login::Dialer;
 use crate::requests::{Caller, Requests, is_fleeting};
-use crate::{Client, Error, Event, Events, Options, Welcome};
+use crate::{Client, Error, Events, Options, Welcome};
 
 /// A shorter session counts as a failed attempt, so that a server that accepts and drops is not hammered.
 const STABLE_SESSION: Duration = Duration::from_secs(5);
@@ -47,18 +50,20 @@ pub(crate) async fn start(options: Options) -> Result<(Client, Events), Error> {
     let Options { mut login, backoff, ping_interval, reply_timeout, .. } = options;
     login.check()?;
     let endpoint = Endpoint::new(&options.address, options.root_certificates.as_deref())?;
+    let files = FileServer::new(&endpoint, options.files_url.as_deref(), options.root_certificates)?;
     let mut dialer = Dialer::new(endpoint, reply_timeout, std::mem::take(&mut login.token), options.token_source);
     let (link, welcome) = dialer.first_login(&login, backoff).await?;
 
     let ending = Ending::default();
-    let (client, commands) = Client::new(ending.clone());
+    let (client, commands) = Client::new(ending.clone(), files.clone());
+    let (inquirer, inquiries) = Client::new(ending.clone(), files);
     let (inbox, events) = Inbox::new(options.event_capacity, ending.clone());
     let mut driver = Driver {
-        inbox,
+        intake: Intake::new(inbox, inquirer, login.uid.clone(), &welcome),
         requests: Requests::new(backoff),
         commands,
+        inquiries,
         has_client: true,
-        has_events: true,
         login: Login { resume: true, ..login },
         watching_roster: false,
         is_probed: false,
@@ -75,11 +80,12 @@ pub(crate) async fn start(options: Options) -> Result<(Client, Events), Error> {
 }
 
 struct Driver {
-    inbox: Inbox,
+    intake: Intake,
     requests: Requests,
     commands: mpsc::Receiver<Command>,
+    /// The intake's own commands.
+    inquiries: mpsc::Receiver<Command>,
     has_client: bool,
-    has_events: bool,
     /// The next login, without its token. It follows the status and push id, so neither lapses even for a moment.
     login: Login,
     watching_roster: bool,
@@ -111,8 +117,7 @@ impl Driver {
             // A healthy session stays until the next one replaces it, so that the account never reads as offline.
             let _kept_until_replaced = overflowed.then_some(link);
             self.requests.link_lost();
-            self.inbox.between_sessions();
-            self.inbox.push(Event::Disconnected(cause));
+            self.intake.session_ended(cause);
             (link, welcome) = match self.reconnect(&mut dialer, retry_after).await {
                 Ok(session) => session,
                 Err(reason) => return reason,
@@ -139,7 +144,7 @@ impl Driver {
         loop {
             tokio::select! {
                 done = &mut work => return Ok(done),
-                command = self.application() => match command {
+                command = self.next_command() => match command {
                     Some(Command::Request(request, caller)) if is_fleeting(&request) => {
                         let _ = caller.reply.send(Err(Error::NotConnected));
                     }
@@ -155,17 +160,16 @@ impl Driver {
         let mut keepalive =
             Keepalive::new(self.ping_interval, self.reply_timeout, welcome.heartbeat_timeout_ms, Instant::now());
         let mut last_ack = None;
-        self.inbox.between_sessions();
-        self.inbox.push(Event::Connected(welcome));
+        self.intake.session_began(welcome);
         if self.watching_roster && !self.requests.awaits_roster() {
             self.requests.submit(Request::ListEngineers(ListEngineers { watch: true }), None);
         }
         loop {
-            if let Some(seq) = self.inbox.take_ack() {
+            if let Some(seq) = self.intake.inbox.take_ack() {
                 link.queue_ack(seq);
                 last_ack = Some(seq);
             }
-            if self.inbox.wants_replay() {
+            if self.intake.inbox.wants_replay() {
                 self.confirm_ack(link, last_ack).await?;
                 return Err(Error::Overflowed);
             }
@@ -175,7 +179,7 @@ impl Driver {
                     keepalive.heard();
                     self.handle_frame(frame?)?;
                 }
-                command = self.application() => {
+                command = self.next_command() => {
                     if let Some(Err(closed)) = command.map(|command| self.accept(command)) {
                         // If this fails, the messages stay in the mailbox and come again.
                         if self.confirm_ack(link, last_ack).await.is_ok() {
@@ -211,7 +215,7 @@ impl Driver {
 
     /// Before leaving a session on purpose: acks all that was taken, and waits until that is in the store.
     async fn confirm_ack(&mut self, link: &mut Link, last_ack: Option<u64>) -> Result<(), Error> {
-        let Some(seq) = self.inbox.take_ack().or(last_ack) else { return Ok(()) };
+        let Some(seq) = self.intake.inbox.take_ack().or(last_ack) else { return Ok(()) };
         let (id, patience) = (self.requests.next_id(), self.reply_timeout);
         link.queue(id, Request::Ack(Ack { seq }));
         let confirmed = async {
@@ -225,18 +229,18 @@ impl Driver {
         timeout(patience, confirmed).await.map_err(|_| Error::Silent)?
     }
 
-    /// Waits for the application to do something: give a command, take an event or let go of its handles.
-    async fn application(&mut self) -> Option<Command> {
+    /// Waits for something to happen on this side of the link. Once the application has let go, that is a close.
+    async fn next_command(&mut self) -> Option<Command> {
+        if !self.has_client && !self.intake.has_events() {
+            return Some(Command::Close);
+        }
         tokio::select! {
             command = self.commands.recv(), if self.has_client => {
                 self.has_client = command.is_some();
                 command
             }
-            has_events = self.inbox.progress(), if self.has_events => {
-                self.has_events = has_events;
-                None
-            }
-            else => Some(Command::Close),
+            inquiry = self.inquiries.recv() => inquiry,
+            () = self.intake.progress() => None,
         }
     }
 
@@ -257,39 +261,5 @@ impl Driver {
         }
         self.requests.submit(request, Some(caller));
         Ok(())
-    }
-
-    /// Fails if the frame ends the session.
-    fn handle_frame(&mut self, frame: ServerFrame) -> Result<(), Error> {
-        match frame.body {
-            Some(Body::Message(message)) => self.inbox.push_message(message),
-            Some(Body::Missed(_)) => self.inbox.push(Event::Missed),
-            Some(Body::Signal(signal)) => self.inbox.push(Event::Signal(signal)),
-            Some(Body::OtherLogin(login)) => self.inbox.push(Event::OtherLogin(login)),
-            Some(Body::Engineer(engineer)) => self.inbox.push(Event::Engineer(engineer)),
-            Some(Body::Probe(_)) => self.is_probed = true,
-            Some(Body::Goodbye(goodbye)) => return Err(goodbye.into()),
-            Some(Body::Error(refusal)) => match refusal.into() {
-                Error::Kicked => return Err(Error::Kicked),
-                // An error with no id comes before a close, or is about an ack, which the next one makes up for.
-                error => self.requests.settle(frame.id, Err(error), Instant::now()),
-            },
-            Some(reply) => return self.handle_reply(frame.id, reply),
-            // A kind of frame from a later release.
-            None => self.requests.settle(frame.id, Err(Error::UnexpectedReply), Instant::now()),
-        }
-        Ok(())
-    }
-
-    fn handle_reply(&mut self, id: u32, reply: Body) -> Result<(), Error> {
-        let request = self.requests.on_wire(id);
-        let logged_out = matches!(request, Some(Request::Logout(_)));
-        if let (Some(Request::ListEngineers(ListEngineers { watch: true })), Body::Engineers(roster)) =
-            (request, &reply)
-        {
-            self.inbox.push(Event::Roster(roster.engineers.clone()));
-        }
-        self.requests.settle(id, Ok(reply), Instant::now());
-        if logged_out { Err(Error::Closed) } else { Ok(()) }
     }
 }
