@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::SystemTime;
 
-use deskwire_client::{Client, Error, Message, Platform, Status};
+use deskwire_client::{Client, Error, Message, Platform, Status, Ticket, TicketState};
 
 #[derive(Default)]
 pub struct Journal {
@@ -12,6 +12,7 @@ pub struct Journal {
     pub devices: Vec<Device>,
     /// In the order of sending. A message's text is its index here.
     pub sent: Vec<Sent>,
+    pub ticket_requests: Vec<TicketRequest>,
 }
 
 #[derive(Clone)]
@@ -29,7 +30,7 @@ pub enum Habit {
     Pushed,
     /// Switches devices and races logins.
     Roaming,
-    /// Roams too, but gets no messages, and so may end the run offline.
+    /// Roams too, but is never written to by name, and so may end the run offline.
     Visiting,
 }
 
@@ -48,9 +49,11 @@ pub struct Device {
     /// The `server_id` of each session's node.
     pub welcomed_by: Vec<String>,
     pub history: Vec<Seen>,
+    /// All that it was told of tickets.
+    pub tickets: Vec<Ticket>,
     /// As its watch has it.
     pub roster: BTreeMap<String, Status>,
-    /// Each state that it entered, for whoever has to explain a violation.
+    /// Its states, gaps and tickets as they came, for whoever has to explain a violation.
     pub diary: Vec<(SystemTime, String)>,
 }
 
@@ -64,28 +67,51 @@ pub enum State {
 
 pub enum Seen {
     Message(Box<Message>),
-    /// A new session or a `missed`: messages that another device has acked may be left out here.
-    Break,
+    /// The SDK says that it leaves a gap here, which it must fill later.
+    Gap,
+    Belated(Box<Message>),
 }
 
 pub struct Sent {
     pub device: usize,
+    /// Empty for the sender's ticket.
     pub to: String,
+    pub outcome: Outcome,
+}
+
+/// A transfer, a close or a rating.
+pub struct TicketRequest {
+    pub device: usize,
+    pub what: String,
     pub outcome: Outcome,
 }
 
 pub enum Outcome {
     Awaited,
-    /// With the `message_id`.
+    /// With the id of the message or the ticket.
     Receipted(String),
     Refused(Error),
-    /// The device ended first, so the message may or may not arrive.
+    /// The device ended first, or the ticket had moved on, so the request may or may not have taken effect.
     Unknown,
 }
 
 impl Journal {
     pub fn receipted(&self) -> usize {
         self.sent.iter().filter(|sent| sent.message_id().is_some()).count()
+    }
+
+    pub fn is_engineer(&self, uid: &str) -> bool {
+        self.accounts.iter().any(|account| account.is_engineer && account.uid == uid)
+    }
+
+    pub fn habit(&self, uid: &str) -> Option<Habit> {
+        self.accounts.iter().find(|account| account.uid == uid).map(|account| account.habit)
+    }
+
+    /// The send that a message's text names, with its number.
+    pub fn send_of(&self, message: &Message) -> Option<(usize, &Sent)> {
+        let number: usize = message.text.parse().ok()?;
+        Some((number, self.sent.get(number)?))
     }
 
     /// Each device that holds a session, with the `server_id` of its node.
@@ -114,6 +140,7 @@ impl Journal {
             status: Some(status),
             welcomed_by: Vec::new(),
             history: Vec::new(),
+            tickets: Vec::new(),
             roster: BTreeMap::new(),
             diary: vec![(SystemTime::now(), "dials".into())],
         });
@@ -124,6 +151,20 @@ impl Journal {
 impl Device {
     pub fn class(&self) -> u8 {
         self.platform.class().expect("a platform") as u8
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.history.iter().filter_map(|seen| match seen {
+            Seen::Message(message) | Seen::Belated(message) => Some(&**message),
+            Seen::Gap => None,
+        })
+    }
+
+    /// Those that it believes to be open and its account's.
+    pub fn open_tickets(&self) -> Vec<&Ticket> {
+        let latest: BTreeMap<_, _> = self.tickets.iter().map(|ticket| (&ticket.ticket_id, ticket)).collect();
+        let own = latest.into_values().filter(|ticket| ticket.uid == self.uid || ticket.engineer == self.uid);
+        own.filter(|ticket| ticket.state() != TicketState::Closed).collect()
     }
 
     pub fn enter(&mut self, state: State) {

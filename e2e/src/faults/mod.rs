@@ -69,6 +69,7 @@ impl Run {
             faults: struck.iter().map(|struck| struck.fault).collect(),
             receipted: journal.receipted(),
             receipted_amid_faults,
+            ticket_changes: report::ticket_changes(region),
             sessions: journal.devices.iter().map(|device| device.welcomed_by.len()).sum(),
             recovery: verdict.recovery,
             straggler: verdict.straggler,

@@ -14,6 +14,8 @@ pub(super) const NETWORKS: usize = 2;
 
 /// The store steps whose reply may be lost. A send's matters most.
 const STEPS: [&str; 8] = ["accept", "accept", "accept", "ack", "login", "take_notes", "claim_jobs", "renew"];
+/// Those that only a ServiceCenter runs.
+const DESK_STEPS: [&str; 3] = ["order_ticket", "take_ticket_changes", "transfer"];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Size {
@@ -55,7 +57,10 @@ pub enum Link {
 pub enum Destination {
     Pushes,
     EngineerStates,
+    Events,
 }
+
+const DESTINATIONS: [Destination; 3] = [Destination::Pushes, Destination::EngineerStates, Destination::Events];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -106,10 +111,13 @@ const DECK: [(usize, Draw); 10] = [
     (3, |plan, dice| Fault::Cut(*pick(dice, &plan.links()))),
     (2, |plan, dice| Fault::Delay(*pick(dice, &plan.links()), between(dice, 20, 1600))),
     (3, |plan, dice| Fault::Swallow(*pick(dice, &plan.links()))),
-    (3, |plan, dice| Fault::LoseReply(*pick(dice, &plan.centers()), pick::<&str>(dice, &STEPS))),
+    (3, |plan, dice| match *pick(dice, &plan.centers()) {
+        center @ Server::ServiceCenter(_) if dice.random() => Fault::LoseReply(center, pick::<&str>(dice, &DESK_STEPS)),
+        center => Fault::LoseReply(center, pick::<&str>(dice, &STEPS)),
+    }),
     (1, |_, _| Fault::FlushScripts),
-    (1, |_, dice| Fault::WebhookFails(*pick(dice, &[Destination::Pushes, Destination::EngineerStates]))),
-    (1, |_, dice| Fault::WebhookHangs(*pick(dice, &[Destination::Pushes, Destination::EngineerStates]))),
+    (1, |_, dice| Fault::WebhookFails(*pick(dice, &DESTINATIONS))),
+    (1, |_, dice| Fault::WebhookHangs(*pick(dice, &DESTINATIONS))),
 ];
 
 impl Plan {

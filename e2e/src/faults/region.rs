@@ -20,6 +20,10 @@ use crate::{Accounts, Admin, Infra, MariaDb, Node, Relay, Role, Sandbox, loopbac
 const APPEND_FSYNC: &str = "no";
 /// A few clients write for many. At the default limit their backlogs would take longer to send than any recovery.
 const SEND_RATE_LIMIT: u32 = 500;
+/// Low enough for tickets to queue.
+pub const ENGINEER_CAPACITY: usize = 4;
+/// Short enough for an ordinary fault to cost engineers their tickets.
+const TICKET_GRACE_MS: u64 = 1000;
 
 pub struct Region {
     pub servers: Servers,
@@ -29,6 +33,7 @@ pub struct Region {
     pub redis_port: u16,
     pushes: Webhook,
     engineer_states: Webhook,
+    events: Webhook,
     database_url: String,
 }
 
@@ -46,6 +51,7 @@ impl Region {
             accounts: infra.accounts(),
             pushes: Webhook::start().await,
             engineer_states: Webhook::start().await,
+            events: Webhook::start().await,
             redis_port: infra.redis_port,
             database_url: database.url(),
         };
@@ -67,6 +73,7 @@ impl Region {
         match destination {
             Destination::Pushes => &self.pushes,
             Destination::EngineerStates => &self.engineer_states,
+            Destination::Events => &self.events,
         }
     }
 
@@ -92,6 +99,9 @@ impl Region {
             "db_url": format!("mysql://deskwire@{}/desk", self.links[&Link::ToSql].address),
             "push_server_url": self.pushes.url,
             "public_user_state_push_url": self.engineer_states.url,
+            "event_webhook_url": self.events.url,
+            "engineer_capacity": ENGINEER_CAPACITY,
+            "ticket_grace_ms": TICKET_GRACE_MS,
             "send_rate_limit": SEND_RATE_LIMIT,
             "heartbeat_port": heartbeat_port,
             "heartbeat_address": loopback(heartbeat_port),

@@ -7,8 +7,9 @@ use std::time::{Duration, SystemTime};
 use deskwire_schemas::unix_ms;
 
 use super::journal::Journal;
+use super::region::Region;
 use super::storm::Struck;
-use super::{Fault, Violation};
+use super::{Destination, Fault, Violation};
 
 /// One cause can break a promise thousands of times.
 const SHOWN_OF_EACH_PROMISE: usize = 5;
@@ -23,6 +24,8 @@ pub struct Report {
     /// Those whose receipt came before the last fault ended.
     pub receipted_amid_faults: usize,
     pub sessions: usize,
+    /// How often each kind took place.
+    pub ticket_changes: BTreeMap<String, usize>,
     /// From the end of the last fault until every promise held, if they ever did.
     pub recovery: Option<Duration>,
     /// The last thing that the recovery waited for.
@@ -56,6 +59,7 @@ pub struct Totals {
     receipted: usize,
     receipted_amid_faults: usize,
     sessions: usize,
+    ticket_changes: BTreeMap<String, usize>,
     violations: usize,
     /// Each with its seed, shortest first.
     recoveries: Vec<(Duration, u64)>,
@@ -68,6 +72,9 @@ impl Totals {
         self.receipted += report.receipted;
         self.receipted_amid_faults += report.receipted_amid_faults;
         self.sessions += report.sessions;
+        for (change, count) in &report.ticket_changes {
+            *self.ticket_changes.entry(change.clone()).or_default() += count;
+        }
         self.violations += report.violations.len();
         self.failed_seeds.extend((!report.violations.is_empty()).then_some(report.seed));
         self.recoveries.extend(report.recovery.map(|recovery| (recovery, report.seed)));
@@ -84,6 +91,8 @@ impl fmt::Display for Totals {
         row("receipted messages", &self.receipted)?;
         row("  before faults ended", &self.receipted_amid_faults)?;
         row("sessions", &self.sessions)?;
+        row("changes of tickets", &self.ticket_changes.values().sum::<usize>())?;
+        self.ticket_changes.iter().try_for_each(|(change, count)| row(&format!("  {change}"), count))?;
         row("violations", &self.violations)?;
         if let Some((slowest, seed)) = self.recoveries.last() {
             row("median recovery", &format!("{:.1?}", self.recoveries[self.recoveries.len() / 2].0))?;
@@ -92,6 +101,14 @@ impl fmt::Display for Totals {
         }
         Ok(())
     }
+}
+
+pub(super) fn ticket_changes(region: &Region) -> BTreeMap<String, usize> {
+    let (mut counts, posts) = (BTreeMap::new(), region.webhook(Destination::Events).accepted.lock());
+    for change in posts.iter().filter_map(|post| post["type"].as_str()?.strip_prefix("ticket.")) {
+        *counts.entry(change.into()).or_default() += 1;
+    }
+    counts
 }
 
 /// In UTC, like the nodes' logs.

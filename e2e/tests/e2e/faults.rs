@@ -15,6 +15,7 @@ async fn assert_survives(seed: u64) {
         panic!("{report}");
     }
     assert!(report.receipted >= 100 && report.faults.len() >= Size::SHORT.faults - 3, "too little happened: {report}");
+    assert!(report.ticket_changes.contains_key("opened"), "nobody wrote to a ticket: {report}");
 }
 
 #[tokio::test]
@@ -29,17 +30,21 @@ async fn seed_3_breaks_no_promise() {
 }
 
 #[tokio::test]
-async fn the_checker_notices_messages_stolen_from_a_mailbox() {
-    // With half the users cut off, their messages wait in Redis, where the thief can get at them.
-    let cut = Planned { fault: Fault::Cut(Link::Users(0)), at: Duration::ZERO, lasts: Duration::from_secs(3) };
-    let run = Run::start(Plan { faults: vec![cut], ..Plan::new(1, Size::SHORT) }).await;
+async fn the_checker_notices_messages_stolen_from_mailboxes_tickets_and_outboxes() {
+    // With half the users cut off, their messages wait in Redis, where the thief can get at them. So do those of
+    // the tickets that find no engineer, and with SQL cut off those on their way into the history.
+    let cut = |link| Planned { fault: Fault::Cut(link), at: Duration::ZERO, lasts: Duration::from_secs(3) };
+    let faults = [Link::Users(0), Link::Engineers(0), Link::ToSql].map(cut).into();
+    let run = Run::start(Plan { faults, ..Plan::new(1, Size::SHORT) }).await;
     let mut redis = run.redis().await;
     let steal = async {
         let mut rounds = interval(Duration::from_millis(200));
         loop {
             rounds.tick().await;
-            for mailbox in redis.keys("off:user*").await.unwrap_or_default() {
-                let _ = redis.del(mailbox).await;
+            for pattern in ["off:*", "deskwire:held:*", "deskwire:outbox:history"] {
+                for key in redis.keys(pattern).await.unwrap_or_default() {
+                    let _ = redis.del(key).await;
+                }
             }
         }
     };
@@ -47,7 +52,13 @@ async fn the_checker_notices_messages_stolen_from_a_mailbox() {
         report = run.finish() => report,
         report = steal => report,
     };
-    let mut losses = report.violations.iter().filter(|violation| violation.promise == Promise::Delivery);
-    assert!(losses.any(|loss| loss.detail.ends_with("has a receipt, and never arrived")), "{report}");
+    for (promise, words) in [
+        (Promise::Delivery, "has a receipt, and never arrived"),
+        (Promise::Tickets, "has a receipt, and reached no engineer"),
+        (Promise::History, " 0 times"),
+    ] {
+        let mut losses = report.violations.iter().filter(|violation| violation.promise == promise);
+        assert!(losses.any(|loss| loss.detail.ends_with(words)), "{words}: {report}");
+    }
     assert_eq!(report.recovery, None);
 }

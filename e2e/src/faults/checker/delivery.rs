@@ -1,23 +1,25 @@
 //! Every receipted message arrived, once as the SDK's caller sees it, in order, and at nobody else. No I/O.
 //!
-//! "Once" and "in order" hold for each device. Another device of the account gets a message too, until one acks it.
+//! "Once" and "in order" hold for each device, whichever of the account's devices acked first. Whether a ticket's
+//! messages arrived is for the check of tickets to say.
 
 use std::collections::{HashMap, HashSet};
 
 use deskwire_client::{ErrorCode, Message};
 
-use crate::faults::journal::{Device, Journal, Outcome, Seen};
+use crate::faults::journal::{Device, Habit, Journal, Outcome, Seen};
 
 pub fn check(journal: &Journal) -> Vec<String> {
     let mut audit = Audit::new(journal);
-    for device in &journal.devices {
-        audit.read_history(device);
+    let taken: Vec<_> = journal.devices.iter().map(|device| audit.read_history(device)).collect();
+    for (device, _) in journal.connected() {
+        audit.find_unfilled_gaps(device, &taken[device.number]);
     }
     for (number, sent) in journal.sent.iter().enumerate() {
         let has_arrived = audit.first_copies[number].is_some();
         let amiss = match &sent.outcome {
             Outcome::Awaited => "is still unanswered".into(),
-            Outcome::Receipted(_) if !has_arrived => "has a receipt, and never arrived".into(),
+            Outcome::Receipted(_) if !has_arrived && !sent.to.is_empty() => "has a receipt, and never arrived".into(),
             Outcome::Refused(_) if has_arrived => "was refused, and arrived".into(),
             Outcome::Refused(refusal) if refusal.code() != Some(ErrorCode::RecipientOffline) => {
                 format!("was refused: {refusal}")
@@ -48,12 +50,15 @@ impl<'a> Audit<'a> {
         Self { journal, predecessors, first_copies, findings: Vec::new() }
     }
 
-    fn read_history(&mut self, device: &'a Device) {
-        let (mut taken, mut last_seq) = (HashSet::new(), 0);
-        // The newest message from each sending device: of all, and since the last break.
+    /// Gives the numbers of the messages that the device took.
+    fn read_history(&mut self, device: &'a Device) -> HashSet<usize> {
+        let (mut taken, mut last_seqs) = (HashSet::new(), HashMap::new());
+        // An engineer who catches up does so one conversation after another.
+        let has_one_order = !device.is_engineer || self.journal.habit(&device.uid) == Some(Habit::Steady);
+        // The newest message from each sending device, directly or to one ticket: of all, and since the last gap.
         let (mut newest, mut newest_unbroken) = (HashMap::new(), HashMap::new());
         for seen in &device.history {
-            let Seen::Message(message) = seen else {
+            let (Seen::Message(message) | Seen::Belated(message)) = seen else {
                 newest_unbroken.clear();
                 continue;
             };
@@ -64,32 +69,51 @@ impl<'a> Audit<'a> {
                     continue;
                 }
             };
-            let sender = self.journal.sent[number].device;
-            let (before, just_before) = (newest.insert(sender, number), newest_unbroken.insert(sender, number));
             if !taken.insert(number) {
                 self.findings.push(format!("{device} got message {number} twice"));
-            } else if before > Some(number) || message.seq <= last_seq {
+                continue;
+            } else if matches!(seen, Seen::Belated(_)) {
+                continue;
+            }
+            // A ticket's messages are numbered again when it moves, and its other engineers take their share.
+            let is_direct = !message.to.is_empty();
+            let stream = (self.journal.sent[number].device, (!is_direct).then_some(&message.ticket_id));
+            let (before, just_before) = (newest.insert(stream, number), newest_unbroken.insert(stream, number));
+            let skipped = self.predecessors[number].filter(|previous| !taken.contains(previous));
+            let conversation = (!has_one_order).then_some(&message.from);
+            if before > Some(number) || is_direct && last_seqs.insert(conversation, message.seq) >= Some(message.seq) {
                 self.findings.push(format!("{device} got message {number} out of order"));
-            } else if just_before.is_some() && self.predecessors[number] > just_before {
+            } else if is_direct && just_before.is_some() && skipped > just_before {
                 self.findings.push(format!("{device} was not told of a gap before message {number}"));
             }
-            last_seq = message.seq;
+        }
+        taken
+    }
+
+    /// From its first message on, a device that is still there has had all that were sent to its account by name.
+    fn find_unfilled_gaps(&mut self, device: &Device, taken: &HashSet<usize>) {
+        let direct = device.messages().filter(|message| !message.to.is_empty());
+        let Some(first_seq) = direct.map(|message| message.seq).min() else { return };
+        for (number, copy) in self.first_copies.iter().enumerate() {
+            if copy.is_some_and(|copy| copy.to == device.uid && copy.seq > first_seq) && !taken.contains(&number) {
+                self.findings.push(format!("{device} never caught up with message {number}"));
+            }
         }
     }
 
     /// The number of the send that this is a true copy of.
     fn identify(&mut self, message: &'a Message, device: &Device) -> Result<usize, &'static str> {
-        let number = message.text.parse().ok().filter(|&number: &usize| number < self.journal.sent.len());
-        let number = number.ok_or("that nobody sent")?;
-        let sent = &self.journal.sent[number];
-        if sent.to != device.uid || sent.to != message.to {
+        let (number, sent) = self.journal.send_of(message).ok_or("that nobody sent")?;
+        let is_recipient = if sent.to.is_empty() { device.is_engineer } else { sent.to == device.uid };
+        if !is_recipient || sent.to != message.to {
             return Err("meant for someone else");
         } else if message.from != self.journal.devices[sent.device].uid {
             return Err("with the wrong sender");
         }
         let first = self.first_copies[number].get_or_insert(message);
-        let identity = (sent.message_id().unwrap_or(&first.message_id), first.seq);
-        if (&*message.message_id, message.seq) == identity { Ok(number) } else { Err("that was accepted twice") }
+        let is_same = message.message_id == sent.message_id().unwrap_or(&first.message_id)
+            && (sent.to.is_empty() || message.seq == first.seq);
+        if is_same { Ok(number) } else { Err("that was accepted twice") }
     }
 }
 
@@ -98,7 +122,7 @@ mod tests {
     use deskwire_client::{Platform, Status};
 
     use super::*;
-    use crate::faults::journal::{Account, Habit, Sent};
+    use crate::faults::journal::{Account, Sent, State};
 
     /// Alice has sent Bob three messages, and has their receipts. Each of his devices has one of these histories.
     fn journal(histories: &[&[usize]]) -> Journal {
@@ -136,6 +160,13 @@ mod tests {
         assert_finds(&journal(&[&[0, 1, 1, 2]]), "message 1 twice");
         assert_finds(&journal(&[&[1, 0, 2]]), "message 0 out of order");
         assert_finds(&journal(&[&[0, 2], &[1]]), "gap before message 2");
+    }
+
+    #[test]
+    fn a_device_that_is_still_there_must_have_caught_up() {
+        let mut journal = journal(&[&[0, 1], &[1, 2]]);
+        journal.devices[1].enter(State::Connected("uc1".into()));
+        assert_finds(&journal, "never caught up with message 2");
     }
 
     #[test]

@@ -2,19 +2,26 @@
 
 mod delivery;
 mod engineer_log;
+mod history;
 mod nodes;
 mod presence;
 mod queues;
+mod records;
+#[cfg(test)]
+mod sample;
 mod sessions;
+mod tickets;
 
 use std::fmt;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 use tokio::time::{sleep, timeout};
 
 use super::journal::Journal;
 use super::region::Region;
+use records::Records;
 
 /// From the end of the last fault until every promise holds.
 pub const RECOVERY_LIMIT: Duration = Duration::from_secs(15);
@@ -31,6 +38,8 @@ pub enum Promise {
     Presence,
     EngineerLog,
     Queues,
+    Tickets,
+    History,
     Recovery,
 }
 
@@ -80,6 +89,10 @@ async fn look(region: &Region, journal: &Mutex<Journal>, is_thorough: bool) -> V
     look.at(Promise::Presence, presence::check(region, journal)).await;
     look.at(Promise::EngineerLog, engineer_log::check(region, journal)).await;
     look.at(Promise::Delivery, async { Ok(delivery::check(&journal.lock())) }).await;
+    let gathered = OnceCell::new();
+    let records = || gathered.get_or_try_init(|| Records::gather(region));
+    look.at(Promise::Tickets, async { Ok(tickets::check(records().await?, &journal.lock())) }).await;
+    look.at(Promise::History, async { Ok(history::check(records().await?, &journal.lock())) }).await;
     look.violations
 }
 

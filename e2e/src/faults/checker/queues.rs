@@ -12,11 +12,19 @@ use crate::faults::region::Region;
 
 pub async fn check(region: &Region, journal: &Mutex<Journal>) -> Findings {
     let (mut findings, mut redis) = (Vec::new(), region.redis().await?);
+    // A closed ticket's last messages stay with its engineer, who may have left for good.
+    let is_abandoned = |key: &str| key.strip_prefix("off:").is_some_and(|uid| has_left(&journal.lock(), uid));
     // Redis removes a key with its last entry.
     for pattern in ["off:*", "deskwire:outbox:*"] {
-        findings.extend(redis.keys(pattern).await?.into_iter().map(|key| format!("{key} has not drained")));
+        let keys = redis.keys(pattern).await?;
+        findings.extend(keys.into_iter().filter(|key| !is_abandoned(key)).map(|key| format!("{key} has not drained")));
     }
     Ok(if findings.is_empty() { missing_pushes(region, &journal.lock()) } else { findings })
+}
+
+fn has_left(journal: &Journal, uid: &str) -> bool {
+    let is_visitor = journal.habit(uid) == Some(Habit::Visiting);
+    is_visitor && journal.is_engineer(uid) && !journal.connected().any(|(device, _)| device.uid == uid)
 }
 
 fn missing_pushes(region: &Region, journal: &Journal) -> Vec<String> {

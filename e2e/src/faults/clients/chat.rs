@@ -1,4 +1,4 @@
-//! Users write to engineers, and engineers to users.
+//! Users write to engineers and to their tickets, and engineers to users.
 
 use std::time::Duration;
 
@@ -23,7 +23,9 @@ pub async fn keep_writing(person: &Person, messages_per_second: u32) {
 
     let (dice, mut due) = (&mut person.dice("chat"), Instant::now());
     loop {
-        let (to, burst) = (&pick(dice, &recipients).uid, dice.random_range(1..=LONGEST_BURST));
+        let is_for_ticket = !person.account.is_engineer && dice.random();
+        let to = if is_for_ticket { "" } else { &pick(dice, &recipients).uid };
+        let burst = dice.random_range(1..=LONGEST_BURST);
         due += interval * burst;
         sleep_until(due).await;
         if let Some((device, client)) = person.any_client(dice) {

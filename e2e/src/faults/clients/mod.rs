@@ -4,6 +4,7 @@ mod chat;
 mod person;
 mod roaming;
 mod status;
+mod tickets;
 
 use std::convert::Infallible;
 use std::future::pending;
@@ -59,6 +60,7 @@ impl Crowd {
             tokio::join!(
                 chat::keep_writing(person, self.messages_per_second),
                 status::keep_changing(person),
+                tickets::keep_handling(person),
                 roaming::keep_roaming(person),
             )
         }))

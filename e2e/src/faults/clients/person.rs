@@ -2,9 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use deskwire_client::{Client, Error, Event, Options, Platform, Status};
+use deskwire_client::{Client, Error, Event, Options, Platform, Status, Ticket};
 use parking_lot::Mutex;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -119,13 +119,23 @@ async fn follow(options: Options, number: usize, journal: &Mutex<Journal>) -> Er
 fn note(event: Event, device: &mut Device) {
     match event {
         Event::Connected(welcome) => {
-            device.history.push(Seen::Break);
             device.welcomed_by.push(welcome.server_id.clone());
             device.enter(State::Connected(welcome.server_id));
         }
         Event::Disconnected(cause) => device.enter(State::Reconnecting(cause)),
         Event::Message(message) => device.history.push(Seen::Message(message.into())),
-        Event::Missed => device.history.push(Seen::Break),
+        Event::Missed => {
+            device.diary.push((SystemTime::now(), "stops waiting for the history".into()));
+            device.history.push(Seen::Gap);
+        }
+        Event::Belated(message) => device.history.push(Seen::Belated(message.into())),
+        Event::Ticket(ticket) => {
+            let Ticket { ticket_id, version, change, engineer, .. } = &ticket;
+            device
+                .diary
+                .push((SystemTime::now(), format!("hears of ticket {ticket_id}.{version}: {change} {engineer}")));
+            device.tickets.push(ticket);
+        }
         Event::Roster(engineers) => {
             device.roster = engineers.iter().map(|engineer| (engineer.uid.clone(), engineer.status())).collect();
         }
