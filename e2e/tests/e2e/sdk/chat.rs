@@ -7,7 +7,7 @@ use deskwire_e2e::{Center, Desk, Sandbox, Standalone, deskwire, eventually, in_t
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 
-on_cluster_and_standalone!(an_engineer_and_two_customers_hold_conversations);
+on_cluster_and_standalone!(an_engineer_and_two_customers_hold_conversations, a_ticket_is_served_from_the_terminal);
 
 struct Terminal {
     process: Child,
@@ -90,6 +90,50 @@ async fn an_engineer_and_two_customers_hold_conversations(desk: Desk) {
     for (status, notices) in [alice.exited().await, first.end_input().await, second.end_input().await] {
         assert!(status.success(), "{notices}");
     }
+}
+
+async fn a_ticket_is_served_from_the_terminal(desk: Desk) {
+    let mut customer = Terminal::logged_in(&desk.uc1, &["C1"]).await;
+    customer.type_line("Anyone?").await;
+    customer.expect_notice("your ticket is number 1 in the queue").await;
+    let mut alice =
+        Terminal::open(&format!("tcp://{}", desk.sc.tcp), &desk.sc.account("alice").await, &["alice", "--engineer"]);
+    alice.expect_notice("C1's ticket is yours").await;
+    assert_eq!(alice.message().await, "C1: Anyone?");
+    customer.expect_notice("your ticket is with alice").await;
+
+    let mut bob = Terminal::logged_in(&desk.sc, &["bob", "--engineer"]).await;
+    alice.type_line("One moment\n/transfer bob knows printers").await;
+    bob.expect_notice("C1's ticket is yours; note: knows printers").await;
+    customer.expect_notice("your ticket is with bob").await;
+    bob.type_line("/history moment\n/tickets\n/close").await;
+    assert_eq!(bob.message().await, "alice: One moment");
+    for notice in ["1 message(s) from the history", "C1's ticket is yours", "C1's ticket is closed"] {
+        bob.expect_notice(notice).await;
+    }
+    customer.type_line("/rate 5").await;
+    customer.expect_notice("your ticket is closed; rated 5 of 5").await;
+    for (status, notices) in [alice.end_input().await, bob.end_input().await, customer.end_input().await] {
+        assert!(status.success(), "{notices}");
+    }
+}
+
+#[tokio::test]
+async fn a_file_is_sent_and_saved_but_never_over_another() {
+    let (standalone, folder) = (Standalone::start().await, tempfile::tempdir().unwrap());
+    let [original, copy] = ["printer on fire.log", "copy"].map(|name| folder.path().join(name));
+    std::fs::write(&original, "lp0").unwrap();
+    let mut alice = Terminal::logged_in(&standalone.desk().sc, &["alice", "--engineer"]).await;
+    let mut customer = Terminal::logged_in(&standalone.desk().uc1, &["C1"]).await;
+
+    customer.type_line(&format!("/file {}", original.display())).await;
+    let shown = alice.message().await;
+    let hint = shown.strip_prefix("C1: [printer on fire.log, 3 bytes; ").expect(&shown);
+    let save = hint.replace("PATH]", copy.to_str().unwrap());
+    alice.type_line(&format!("{save}\n{save}")).await;
+    alice.expect_notice("saved").await;
+    alice.expect_notice("cannot create").await;
+    assert_eq!(std::fs::read(copy).unwrap(), b"lp0");
 }
 
 #[tokio::test]
