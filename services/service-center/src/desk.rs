@@ -10,7 +10,7 @@ use deskwire_gateway::Desk;
 use deskwire_schemas::cluster::answer::Found;
 use deskwire_schemas::cluster::question::About;
 use deskwire_schemas::cluster::{Answer, AnswerPart, DeskCall, Question};
-use deskwire_schemas::v1::{Conversations, Empty, Error, Tickets, TicketsRequest};
+use deskwire_schemas::v1::{Conversation, Conversations, Empty, Error, Tickets, TicketsRequest};
 use deskwire_schemas::{ErrorCode, limits};
 use deskwire_store::Store;
 use deskwire_store::steps::account::ReadProfiles;
@@ -27,6 +27,9 @@ const ANSWER_TIME: Duration = Duration::from_secs(4);
 /// More wait in the subscription.
 const CALLS_AT_ONCE: usize = 256;
 const PART_BYTES: usize = 512 * 1024;
+/// A list for a client ends here, so that it fits in a frame.
+const LIST_BYTES: usize = limits::FRAME * 3 / 4;
+const PREVIEW_CHARACTERS: usize = 200;
 
 pub struct LocalDesk {
     pub dispatcher: Arc<Dispatcher>,
@@ -80,19 +83,24 @@ impl LocalDesk {
             About::Conversations(request) => {
                 Found::Conversations(self.conversations(reader, limits::page_size(request.limit)).await?)
             }
-            About::OwnTickets(request) => {
-                Found::Tickets(self.dispatcher.board.lock().overview(&asker, limits::page_size(request.limit)))
-            }
+            About::OwnTickets(request) => Found::Tickets(self.overview(&asker, limits::page_size(request.limit)).await),
             About::Tickets(request) => Found::Tickets(self.tickets(request).await?),
             About::Export(request) => Found::Export(self.records.export(request).await?),
             About::Settled(_) => {
-                self.records.settled().await;
+                tokio::join!(self.records.settled(), self.dispatcher.caught_up());
                 Found::Settled(Empty {})
             }
         })
     }
 
+    async fn overview(&self, engineer: &str, limit: usize) -> Tickets {
+        self.dispatcher.caught_up().await;
+        let Tickets { tickets, waiting } = self.dispatcher.board.lock().overview(engineer, limit);
+        Tickets { tickets: fitting(tickets), waiting }
+    }
+
     async fn conversations(&self, reader: Reader<'_>, limit: usize) -> Result<Conversations, Error> {
+        self.dispatcher.caught_up().await;
         let held = {
             let board = self.dispatcher.board.lock();
             board.held_by(reader.uid()).map(|ticket| (ticket.uid.clone(), ticket.ticket_id.clone())).collect()
@@ -105,11 +113,12 @@ impl LocalDesk {
                 conversation.name = profile.remove("name").unwrap_or_default();
             }
         }
-        Ok(Conversations { conversations })
+        Ok(Conversations { conversations: fitting(conversations.into_iter().map(preview).collect()) })
     }
 
     async fn tickets(&self, request: TicketsRequest) -> Result<Tickets, Error> {
         let mut tickets = self.records.tickets(request).await?;
+        self.dispatcher.caught_up().await;
         let board = self.dispatcher.board.lock();
         let mut positions: HashMap<_, _> =
             tickets.iter_mut().map(|ticket| (ticket.ticket_id.as_str(), &mut ticket.position)).collect();
@@ -118,4 +127,23 @@ impl LocalDesk {
         }
         Ok(Tickets { tickets, waiting: board.line.len(None) as u32 })
     }
+}
+
+fn preview(mut conversation: Conversation) -> Conversation {
+    let shorten = |text: &mut String| *text = text.chars().take(PREVIEW_CHARACTERS).collect();
+    shorten(&mut conversation.name);
+    if let Some(last) = &mut conversation.last {
+        shorten(&mut last.text);
+        last.data.clear();
+    }
+    conversation
+}
+
+fn fitting<T: Message>(entries: Vec<T>) -> Vec<T> {
+    let mut bytes = 0;
+    let fits = |entry: &T| {
+        bytes += entry.encoded_len();
+        bytes <= LIST_BYTES
+    };
+    entries.into_iter().take_while(fits).collect()
 }

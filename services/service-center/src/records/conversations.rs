@@ -2,14 +2,12 @@
 
 use std::collections::HashMap;
 
-use deskwire_schemas::v1::{Conversation, Message};
+use deskwire_schemas::v1::Conversation;
 use deskwire_store::steps::outbox::Way;
 
 use super::Reader;
 use super::database::{Database, Value, text};
 use super::messages::Selection;
-
-const PREVIEW_CHARACTERS: usize = 200;
 
 /// A conversation and a reader.
 pub type Key = (String, String);
@@ -111,11 +109,6 @@ async fn summarize(
         let values = [(&*conversation).into(), read_at.into(), reader.uid().into(), Value::Text(ticket_id)];
         unread = database.number(sql, &values).await?;
     }
-    let preview = |last: Message| Message {
-        text: last.text.chars().take(PREVIEW_CHARACTERS).collect(),
-        data: Default::default(),
-        ..last
-    };
     let unread = unread.unwrap_or(0) as u32;
-    Ok(Conversation { uid, last: last.map(preview), unread, read_at, partner_read_at, name: String::new() })
+    Ok(Conversation { uid, last, unread, read_at, partner_read_at, name: String::new() })
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use deskwire_gateway::{Gateway, Observer};
+use deskwire_outbox::Progress;
 use deskwire_schemas::cluster::notice::News;
 use deskwire_schemas::v1::{Empty, Status, Ticket, TicketState};
 use deskwire_store::StoreError;
 use deskwire_store::steps::ticket::{TakeTicketChanges, TicketChanges};
 use deskwire_store::steps::{Badge, SessionId};
 use deskwire_telemetry::metrics::METRICS;
-use futures_util::future::join_all;
+use futures_util::future::{join, join_all};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::timeout;
@@ -26,6 +27,7 @@ pub struct Dispatcher {
     pub board: Mutex<Board>,
     sessions: Mutex<Sessions>,
     nudged: Notify,
+    progress: Progress,
 }
 
 #[derive(Default)]
@@ -55,11 +57,17 @@ impl Observer for Dispatcher {
 
 impl Dispatcher {
     pub fn new(policy: Policy) -> Self {
-        Self { board: Board::new(policy).into(), sessions: Mutex::default(), nudged: Notify::new() }
+        let (sessions, nudged, progress) = Default::default();
+        Self { board: Board::new(policy).into(), sessions, nudged, progress }
     }
 
     pub fn nudge(&self) {
         self.nudged.notify_one();
+    }
+
+    /// Waits until the board has every change that the store has now.
+    pub async fn caught_up(&self) {
+        join(self.progress.caught_up(), async { self.nudge() }).await;
     }
 
     pub async fn run(self: Arc<Self>, gateway: Arc<Gateway>) {
@@ -69,22 +77,26 @@ impl Dispatcher {
             let generation = Some(gateway.store().generation());
             let round = self.round(&gateway, true_in != generation).await;
             true_in = generation.filter(|_| round.is_ok());
-            if !matches!(round, Ok(1..)) {
+            if !matches!(round, Ok(true)) {
                 let _ = timeout(LOOK_INTERVAL, self.nudged.notified()).await;
             }
         }
     }
 
-    /// Gives the number of its orders. Their changes are there for the next round.
-    async fn round(&self, gateway: &Gateway, reload: bool) -> Result<usize, StoreError> {
-        let store = gateway.store();
+    /// Says whether any of its orders has left a change for the next round.
+    async fn round(&self, gateway: &Gateway, reload: bool) -> Result<bool, StoreError> {
+        let (store, awaited) = (gateway.store(), self.progress.latest_round());
         self.follow(gateway, store.run(&TakeTicketChanges { all: reload }).await?, reload);
+        self.progress.finish(awaited);
         let orders = self.board.lock().decide(&gateway.roster().engineers(), Instant::now());
         let outcomes = join_all(orders.iter().map(|order| store.run(order))).await;
+        let mut has_changed = false;
         for (order, outcome) in orders.iter().zip(outcomes) {
-            self.board.lock().check_again(&order.ticket_id, Instant::now() + outcome?);
+            let too_early_by = outcome?;
+            self.board.lock().check_again(&order.ticket_id, Instant::now() + too_early_by);
+            has_changed |= too_early_by.is_zero();
         }
-        Ok(orders.len())
+        Ok(has_changed)
     }
 
     fn follow(&self, gateway: &Gateway, TicketChanges { mut tickets, queues }: TicketChanges, is_reload: bool) {

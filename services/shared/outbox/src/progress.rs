@@ -1,4 +1,4 @@
-//! Lets a reader wait until the jobs that an ordered queue has now are done.
+//! Lets a reader wait until a worker has done all that its queue has now.
 
 use std::sync::Arc;
 
@@ -22,11 +22,12 @@ impl Progress {
         let _ = self.0.done.subscribe().wait_for(|&done| done >= round).await;
     }
 
-    pub(crate) fn latest_round(&self) -> u64 {
+    /// The worker reads this before it looks at its queue, and finishes it once all that it found there is done.
+    pub fn latest_round(&self) -> u64 {
         *self.0.asked.borrow()
     }
 
-    pub(crate) fn finish(&self, round: u64) {
+    pub fn finish(&self, round: u64) {
         self.0.done.send_replace(round);
     }
 

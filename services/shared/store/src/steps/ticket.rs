@@ -78,7 +78,7 @@ pub enum Action {
 }
 
 impl Step for Order {
-    /// How much longer a ticket that is not idle must stay silent.
+    /// Zero, or when it is worth giving again: a ticket was not idle yet, or an engineer was not connected.
     type Output = Duration;
     const NAME: &'static str = "order_ticket";
 
