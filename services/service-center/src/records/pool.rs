@@ -41,10 +41,15 @@ impl Pool {
 
     pub async fn borrow(&self) -> anyhow::Result<Borrowed<'_>> {
         let _slot = self.slots.acquire().await?;
+        let database = timeout(TIMEOUT, self.connection()).await.context("the database does not answer")??;
+        Ok(Borrowed { pool: self, database, _slot })
+    }
+
+    async fn connection(&self) -> anyhow::Result<Database> {
         // The server may have restarted since a connection was put back.
         while let Some(mut database) = self.take_idle() {
             if database.ping().await.is_ok() {
-                return Ok(Borrowed { pool: self, database, _slot });
+                return Ok(database);
             }
         }
         // One at a time, since each may be the one that makes the tables.
@@ -52,7 +57,7 @@ impl Pool {
         let _turn = CONNECTING.lock().await;
         let mut database = Database::connect(&self.address).await.context("cannot connect to the database")?;
         self.schema.migrate(&mut database).await?;
-        Ok(Borrowed { pool: self, database, _slot })
+        Ok(database)
     }
 
     /// Keeps the server from closing the connections as idle.
