@@ -50,7 +50,11 @@ impl Gateway {
     pub async fn export(&self, request: ExportRequest) -> Result<Export, Error> {
         limits::check_uid("uid", &request.uid)?;
         let (uid, is_first_part) = (request.uid.clone(), request.after.is_empty());
-        let user = answer(|done| self.get_user(BACKEND, uid.clone(), done)).await?;
+        // A guest's history and files outlive the account.
+        let user = match answer(|done| self.get_user(BACKEND, uid.clone(), done)).await {
+            Err(error) if error.code() == ErrorCode::NotFound => None,
+            user => Some(user?),
+        };
         let mut export = Export::default();
         if let Ok(asked) = self.ask_desk(BACKEND, About::Export(request))
             && let Found::Export(records) = asked.await?
@@ -62,7 +66,10 @@ impl Gateway {
             let links = attachments.into_iter().map(|attachment| link::sign(&key, Purpose::Download, attachment));
             export.attachments =
                 links.map(|link| ExportedFile { attachment: link.attachment, path: link.path }).collect();
-            (export.user, export.waiting) = (Some(user), messages);
+            (export.user, export.waiting) = (user, messages);
+            if export == Export::default() {
+                return Err(ErrorCode::NotFound.because("nothing is stored under that uid"));
+            }
         }
         Ok(export)
     }
