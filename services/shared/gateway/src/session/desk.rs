@@ -22,6 +22,7 @@ impl Session {
     pub(super) fn request_help(&mut self, id: u32, request: v1::RequestHelp) -> Result<(), Error> {
         request.check()?;
         let (desk, done) = (self.gateway.desk()?, self.ticket_later(id));
+        self.expect_ticket();
         desk.change_ticket(&self.gateway, &RequestHelp(self.actor(), &request), done);
         Ok(())
     }

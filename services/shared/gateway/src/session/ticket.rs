@@ -11,6 +11,7 @@ use tokio::time::Instant;
 use super::Session;
 
 /// The ticket as the client was last told it.
+#[derive(Default)]
 pub struct KnownTicket {
     /// Rises with each change. The time keeps it rising after the store has lost writes.
     edition: (u64, u64, u32),
@@ -25,6 +26,11 @@ fn refresh_interval(position: u32) -> Duration {
 }
 
 impl Session {
+    /// A reply is about to show an open ticket, so the client must hear of its closing, however soon that comes.
+    pub(super) fn expect_ticket(&mut self) {
+        self.ticket.get_or_insert_default().is_open = true;
+    }
+
     /// It comes over the bus and from the store, in any order.
     pub(super) fn show_ticket(&mut self, mut ticket: Box<Ticket>, now: Instant) {
         if self.gateway.role == Role::Engineer {

@@ -8,6 +8,8 @@ steps.rate_ticket = sessions.step(function(actor, _, id, stars)
     return refuse('forbidden', 'only its user can rate a ticket')
   elseif ticket.state == QUEUED then
     return refuse('bad_request', 'a ticket cannot be rated while it waits')
+  elseif ticket.stars == tonumber(stars) then
+    return { 'ok', tickets.show(ticket) }
   end
   ticket.stars = tonumber(stars)
   return refuse_if_full() or tickets.save(ticket, 'rated')
