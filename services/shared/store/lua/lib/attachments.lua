@@ -1,15 +1,17 @@
 -- Who may fetch each attachment, and when its file is to be deleted. The files themselves are elsewhere.
 --
--- deskwire:attachments            hash: id -> JSON: an Attachment, `from`, `to`, `account` and `state`
--- deskwire:attachments:of:<uid>   hash: id -> size, for all that count against this account's quota
--- deskwire:attachments:due        sorted set of the ids that no message carries, by when to delete them, in ms
--- deskwire:attachments:sent       sorted set of the others, by when they were sent
+-- deskwire:attachments                  hash: id -> JSON: an Attachment, `from`, `to`, `account` and `state`
+-- deskwire:attachments:of:<uid>         hash: id -> size, for all that count against this account's quota
+-- deskwire:attachments:arriving:<uid>   hash: id -> "", for those of them that are being uploaded
+-- deskwire:attachments:due              sorted set of the ids that no message carries, by when to delete them
+-- deskwire:attachments:sent             sorted set of the others, by when they were sent
 --
 -- `state` goes through 'expected', 'arriving', 'stored' and 'sent', and from any of them to 'gone'.
 
 local attachments = {
   KEY = 'deskwire:attachments',
   OF = 'deskwire:attachments:of:',
+  ARRIVING = 'deskwire:attachments:arriving:',
   DUE = 'deskwire:attachments:due',
   SENT = 'deskwire:attachments:sent',
 }
@@ -21,6 +23,11 @@ end
 
 function attachments.set_state(file, state)
   local id = file.attachment_id
+  if state == 'arriving' then
+    call('HSET', attachments.ARRIVING .. file.account, id, '')
+  elseif file.state == 'arriving' then
+    call('HDEL', attachments.ARRIVING .. file.account, id)
+  end
   if state == 'gone' then
     call('HDEL', attachments.OF .. file.account, id)
     call('ZREM', attachments.SENT, id)
