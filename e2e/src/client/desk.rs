@@ -9,6 +9,7 @@ use deskwire_schemas::v1::{
 };
 
 use super::{Client, message_to};
+use crate::eventually;
 
 /// Tickets.
 impl Client {
@@ -51,9 +52,15 @@ impl Client {
 
 /// Conversations.
 impl Client {
-    /// The newest page.
+    /// The newest page, once the database has caught up.
     pub async fn history_of(&mut self, uid: &str) -> History {
-        self.history(HistoryRequest { uid: uid.into(), ..HistoryRequest::default() }).await.expect("the history")
+        let (request, mut page) = (HistoryRequest { uid: uid.into(), ..HistoryRequest::default() }, History::default());
+        eventually("the history has caught up", async || {
+            page = self.history(request.clone()).await.expect("the history");
+            !page.behind
+        })
+        .await;
+        page
     }
 
     pub async fn history(&mut self, request: HistoryRequest) -> Result<History, Error> {

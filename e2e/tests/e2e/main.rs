@@ -8,6 +8,7 @@ mod commands;
 mod coocare;
 mod dashboards;
 mod delivery;
+mod desk;
 mod diagnosis;
 mod engineer_log;
 mod examples;

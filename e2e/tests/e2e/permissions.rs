@@ -16,13 +16,16 @@ use crate::support::*;
 
 const INFRA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../infra");
 const USERS: [&str; 5] = ["user-center", "service-center", "message-router", "heartbeat", "listener"];
-const SUBJECTS: [&str; 9] = [
+const SUBJECTS: [&str; 12] = [
     "user-center.uc1",
     "service-center.sc",
     "router.in",
     "router.out.uc1",
     "roster.update",
     "roster.request",
+    "desk.call",
+    "desk.nudge",
+    "desk.answer.uc1",
     "peers",
     "heartbeat.lost",
     "unforeseen",
@@ -57,6 +60,9 @@ async fn user_centers_are_linked_only_by_the_router_which_the_service_center_can
     let between_nodes = [
         "user-center -> service-center: service-center.sc",
         "user-center -> service-center: roster.request",
+        "user-center -> service-center: desk.call",
+        "user-center -> service-center: desk.nudge",
+        "service-center -> user-center: desk.answer.uc1",
         "user-center -> message-router: router.in",
         "service-center -> user-center: user-center.uc1",
         "service-center -> user-center: roster.update",
@@ -109,6 +115,9 @@ async fn a_whole_region_works_within_the_permissions() {
     let _phone = cluster.uc2.login("C1").platform(Platform::Ios).await;
     desktop.other_login().await;
     assert_no_more_mail(&mut alice, "C1", &mut desktop).await;
+    desktop.request_help("", "").await.unwrap();
+    desktop.ticket("assigned").await;
+    assert_eq!(desktop.history_of("").await.messages.len(), 1);
 
     let (socket, mut events) = (UdpSocket::bind("127.0.0.1:0").await.unwrap(), String::new());
     eventually("the listener hears the monitor and the router", async || {

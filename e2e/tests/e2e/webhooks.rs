@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deskwire_e2e::{Cluster, Desk, Hook, Sandbox, Standalone, with_hook_on_cluster_and_standalone};
+use deskwire_e2e::{Cluster, Desk, Hook, Post, Sandbox, Standalone, with_hook_on_cluster_and_standalone};
 use deskwire_schemas::v1::{Platform, Status};
 use serde_json::{Value, json};
 use tokio::process::Command;
@@ -108,7 +108,10 @@ async fn a_post_that_hangs_is_tried_again_and_holds_up_no_other(desk: Desk, mut 
 
 async fn with_a_secret_posts_are_signed_as_standard_webhooks(desk: Desk, mut hook: Hook) {
     with_a_phone_away(&desk).await.send("C1", SCRIPTS[0]).await.unwrap();
-    let post = hook.next().await;
+    assert_signed(&hook.next().await).await;
+}
+
+pub async fn assert_signed(post: &Post) {
     let timestamp = post.header("webhook-timestamp");
     assert!(timestamp.parse::<u64>().unwrap().abs_diff(now_ms() / 1000) < 60, "{timestamp}");
 
