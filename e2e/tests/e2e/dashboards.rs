@@ -17,6 +17,9 @@ async fn every_metric_and_label_that_they_name_exists() {
     user.send("alice", "Hello").await.unwrap();
     alice.receive().await;
     alice.send("nobody", "Hello").await.unwrap_err();
+    user.request_help("", "").await.unwrap();
+    alice.ticket("assigned").await;
+    alice.send("C1", "Hello").await.unwrap();
     // A mailbox too large to come with the login takes a reconcile.
     cluster.uc2.center().account("C2").await;
     alice.submit_all(vec![message_to("C2", &"x".repeat(60_000)); 4]).await;

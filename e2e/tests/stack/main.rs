@@ -2,6 +2,7 @@
 
 mod archive;
 mod compose;
+mod desk;
 mod exposure;
 mod monitoring;
 mod region;

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::compose::{Container, Stack, docker};
 use crate::region::{customer_token, nodes};
 use crate::traffic::Traffic;
-use crate::{exposure, monitoring};
+use crate::{desk, exposure, monitoring};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
@@ -25,6 +25,9 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     done("up");
 
     let api = stack.api().await;
+    let attachment = desk::a_ticket_with_an_attachment_is_served(&stack, &api).await;
+    done("a ticket was served, and its attachment is on every UserCenter");
+
     let mut traffic = Traffic::start(&stack, &api).await;
     traffic.add_customers(&stack, 2).await;
     monitoring::cause_a_refusal_and_a_reconcile(&stack, &api).await;
@@ -71,6 +74,7 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     done(&format!("{messages} messages were each seen once, and presence is true"));
 
     data_survives_down_and_up(&stack, &api).await;
+    desk::the_conversation_is_still_there(&stack, &api, &attachment).await;
     done("the data survived down and up");
 
     exposure::one_variable_turns_tls_on(&mut stack, &api).await;
@@ -150,9 +154,9 @@ async fn presence_is_true(stack: &Stack, api: &Admin, traffic: &Traffic, user_ce
 async fn data_survives_down_and_up(stack: &Stack, api: &Admin) {
     let token = customer_token(api, "sleeper").await;
     let (_, receipt) = api.post("/v1/messages", json!({ "from": "bot", "to": "sleeper", "text": "Morning" })).await;
-    // Two engineers, each before, between and after the two takeovers.
+    // The one who served the ticket, and two more, each before, between and after the two takeovers.
     let ended_sessions = async || stack.sql("SELECT COUNT(logout_at) FROM engineer_log").await;
-    eventually("the engineer log is complete", async || ended_sessions().await == "6").await;
+    eventually("the engineer log is complete", async || ended_sessions().await == "7").await;
 
     stack.compose(&["--profile", "observability", "down"]).await;
     stack.compose(&["up", "--detach"]).await;
@@ -161,5 +165,5 @@ async fn data_survives_down_and_up(stack: &Stack, api: &Admin) {
     assert_eq!(stack.api().await.key, api.key);
     let mut sleeper = stack.visitor(Wire::WebSocketJson, "sleeper", &token).await.unwrap();
     assert_eq!(receipt["message_id"], sleeper.receive().await.message_id);
-    assert_eq!(ended_sessions().await, "6");
+    assert_eq!(ended_sessions().await, "7");
 }
