@@ -1,6 +1,7 @@
 //! Backs up and restores by the manual's own commands, and opens the backups that earlier builds made.
 
 mod contents;
+mod desk;
 mod records;
 mod site;
 

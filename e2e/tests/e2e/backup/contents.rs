@@ -8,12 +8,14 @@ use deskwire_schemas::ErrorCode;
 use deskwire_schemas::v1::{Message, Platform, Send, Status};
 use serde_json::{Value, json};
 
+use super::desk::{check_history, check_tickets, fill_history, fill_tickets};
 use super::records::{Records, Row};
 use super::site::Site;
 use crate::support::*;
 
 /// Also returns what must stay open while the backup is made.
 pub async fn fill(site: &mut Site) -> (Value, (Client, Records)) {
+    let history = fill_history(site).await;
     let (engineer_log, held_up) = fill_engineer_log(site).await;
     let accounts = fill_accounts(site).await;
     let mut alice = site.desk.sc.login("alice").token(token(&accounts, "alice")).await;
@@ -21,6 +23,8 @@ pub async fn fill(site: &mut Site) -> (Value, (Client, Records)) {
         "engineer_log": engineer_log,
         "mailbox": fill_mailbox(site, &accounts, &mut alice).await,
         "push": fill_push(site, &accounts, &mut alice).await,
+        "history": history,
+        "tickets": fill_tickets(site, &mut alice).await,
         "accounts": accounts,
     });
     (contents, (alice, held_up))
@@ -34,6 +38,8 @@ pub async fn check(site: &mut Site, contents: &Value) {
     let mut alice = site.desk.sc.login("alice").token(token(accounts, "alice")).await;
     check_accounts(site, accounts, &mut alice).await;
     check_mailbox(site, accounts, &contents["mailbox"], &mut alice).await;
+    check_history(site, &contents["history"], &mut alice).await;
+    check_tickets(site, &contents["tickets"], &mut alice).await;
 }
 
 fn token<'a>(accounts: &'a Value, uid: &str) -> &'a str {
@@ -43,7 +49,7 @@ fn token<'a>(accounts: &'a Value, uid: &str) -> &'a str {
 async fn fill_accounts(site: &Site) -> Value {
     let admin = &site.desk.admin;
     json!({
-        "alice": admin.issue_token(json!({ "uid": "alice", "engineer": true })).await,
+        "alice": admin.issue_token(json!({ "uid": "alice", "engineer": true, "queues": [""] })).await,
         "reader": admin.issue_token(json!({ "uid": "reader" })).await,
         "phone": admin.issue_token(json!({ "uid": "phone" })).await,
         "expired": admin.issue_token(json!({ "uid": "expired", "ttl_ms": 1000 })).await,
@@ -122,7 +128,7 @@ async fn check_engineer_states(site: &mut Site) {
 
 /// Equality, but for the fields that a later build has added.
 #[track_caller]
-fn assert_holds(found: &Value, expected: &Value) {
+pub fn assert_holds(found: &Value, expected: &Value) {
     match expected {
         Value::Object(fields) => fields.iter().for_each(|(name, field)| assert_holds(&found[name], field)),
         Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| assert_holds(&found[index], item)),

@@ -1,7 +1,7 @@
 //! A deployment of either kind, in the hands of an operator who follows `docs/backup.md`.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use deskwire_e2e::{Cluster, Desk, Hook, Infra, MariaDb, Sandbox, Standalone, in_time};
 use serde_json::json;
@@ -33,7 +33,8 @@ pub struct Site {
 }
 
 enum Servers {
-    Cluster(Box<Cluster>, Box<MariaDb>),
+    /// With the folder of its attachments.
+    Cluster(Box<Cluster>, Box<MariaDb>, PathBuf),
     Standalone(Box<Standalone>),
 }
 
@@ -41,13 +42,16 @@ impl Site {
     /// No node is running yet.
     pub async fn prepare(kind: Kind) -> Self {
         let (pushes, engineer_states) = (Hook::start().await, Hook::start().await);
-        let settings = json!({ "push_server_url": pushes.url, "public_user_state_push_url": engineer_states.url });
+        let mut settings = json!({ "push_server_url": pushes.url, "public_user_state_push_url": engineer_states.url });
         let (desk, servers) = match kind {
             Kind::Cluster => {
-                let mut cluster = Cluster::on(Infra::start().await, settings);
+                let infra = Infra::start().await;
+                let attachments = infra.sandbox.directory("shared").join("attachments");
+                settings["attachment_store"] = json!(attachments);
+                let mut cluster = Cluster::on(infra, settings);
                 let mariadb = MariaDb::start(&cluster.infra.sandbox).await;
                 cluster.sc.configure(mariadb.settings());
-                (cluster.desk(), Servers::Cluster(cluster.into(), mariadb.into()))
+                (cluster.desk(), Servers::Cluster(cluster.into(), mariadb.into(), attachments))
             }
             Kind::Standalone => {
                 let standalone = Standalone::on(&Sandbox::new(), settings);
@@ -59,14 +63,14 @@ impl Site {
 
     pub async fn start(&mut self) {
         match &mut self.servers {
-            Servers::Cluster(cluster, _) => cluster.launch().await,
+            Servers::Cluster(cluster, ..) => cluster.launch().await,
             Servers::Standalone(standalone) => standalone.node.start().await,
         }
     }
 
     pub fn shift_clocks(&mut self, seconds: i64) {
         match &mut self.servers {
-            Servers::Cluster(cluster, _) => {
+            Servers::Cluster(cluster, ..) => {
                 let Cluster { uc1, uc2, sc, infra, .. } = &mut **cluster;
                 [uc1, uc2, sc].into_iter().for_each(|node| node.shift_clock(seconds));
                 infra.redis_server.shift_clock(seconds);
@@ -77,7 +81,7 @@ impl Site {
 
     pub async fn records(&self) -> Records {
         match &self.servers {
-            Servers::Cluster(_, mariadb) => Records::MariaDb(mariadb.connect().await),
+            Servers::Cluster(_, mariadb, _) => Records::MariaDb(mariadb.connect().await),
             Servers::Standalone(standalone) => {
                 let file = standalone.node.directory().join("deskwire-data/records.db");
                 let url = format!("sqlite://{}?mode=rwc", file.display());
@@ -94,12 +98,12 @@ impl Site {
     }
 
     pub async fn restore(&mut self, backup: &Path) {
-        let Servers::Cluster(cluster, _) = &mut self.servers else {
+        let Servers::Cluster(cluster, ..) = &mut self.servers else {
             return self.follow("Restore a standalone server", backup).await;
         };
         cluster.infra.redis_server.terminate().await;
         self.follow("Restore a cluster", backup).await;
-        if let Servers::Cluster(cluster, _) = &mut self.servers {
+        if let Servers::Cluster(cluster, ..) = &mut self.servers {
             cluster.infra.redis_server.spawn();
             cluster.infra.ready().await;
         }
@@ -113,7 +117,8 @@ impl Site {
         let mut shell = Command::new("sh");
         shell.args(["-euc", commands]).env("BACKUP", backup).kill_on_drop(true);
         match &self.servers {
-            Servers::Cluster(cluster, mariadb) => shell
+            Servers::Cluster(cluster, mariadb, attachments) => shell
+                .env("ATTACHMENTS", attachments)
                 .env("REDIS_URL", format!("redis://127.0.0.1:{}", cluster.infra.redis_port))
                 .env("REDIS_DIR", cluster.infra.redis_server.directory())
                 .env("SQL", format!("--no-defaults -h 127.0.0.1 -P {} -u deskwire desk", mariadb.address.port())),
