@@ -14,6 +14,7 @@ mod engineer_log;
 mod examples;
 mod failover;
 mod faults;
+mod guests;
 mod harness;
 mod heartbeat;
 mod idle;
