@@ -44,7 +44,6 @@ pub struct Tab(String);
 /// A browser with a profile of its own. It reaches only loopback, where every host under `.test` also leads.
 pub struct Browser {
     driver: WebDriver,
-    /// A missing icon is the only error that no page can help.
     expected_errors: Mutex<Vec<String>>,
 }
 
@@ -233,6 +232,9 @@ impl Drop for Browser {
         if thread::panicking() {
             return;
         }
+        // The test may have dropped its server first.
+        self.expect_errors("net::ERR_");
+        self.expect_errors("WebSocket connection");
         // On a thread of its own, because the test's runtime cannot be entered again.
         let check = || {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime");

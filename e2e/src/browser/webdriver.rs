@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use reqwest::Method;
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
 use serde_json::{Value, json};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::Semaphore;
 
 use super::DESKTOP;
 use crate::{Admin, PATIENCE, Process, Sandbox, eventually, loopback, server};
@@ -22,12 +22,14 @@ pub struct WebDriver {
 
 impl WebDriver {
     pub async fn start(language: &str) -> Self {
-        let _turn: SemaphorePermit = STARTING.acquire().await.expect("an open semaphore");
+        let _turn = STARTING.acquire().await.expect("an open semaphore");
         let sandbox = Sandbox::new();
         let port = sandbox.port();
         let mut process = Process::new(&sandbox, "chromium", &server("chromedriver"));
         let directory = process.directory().to_owned();
         process.command.arg(format!("--port={port}")).env("TMPDIR", &directory).env("HOME", &directory);
+        // A group of its own, to be ended as one. Ctrl-C then misses it, so it is also tied to the life of the test.
+        process.run_under("setpriv", &["--pdeathsig", "KILL"]);
         process.command.process_group(0);
         process.spawn();
         let mut driver = Self { process, http: Admin::new(loopback(port)), session: "/session".into() };
