@@ -10,6 +10,10 @@ use crate::{Client, Conversation, Error, HistoryRequest, Message, Ticket};
 
 /// The most that the server gives at once, of conversations and of messages.
 const PAGE: u32 = 500;
+/// Each listed conversation costs the server several queries, and a gap seldom touches more than these.
+const FIRST_LISTING: u32 = 32;
+/// The server orders conversations by a time that it updates only now and then.
+const LISTING_LEEWAY_MS: u64 = 60_000;
 /// A search stops at about a mailbox's default limits.
 const MOST_MESSAGES: usize = 10_000;
 const MOST_BYTES: usize = 16 << 20;
@@ -40,6 +44,12 @@ impl Findings {
     }
 }
 
+struct Listing {
+    wanted: Vec<Conversation>,
+    /// No conversation beyond its end can have been active during the gap.
+    is_enough: bool,
+}
+
 pub(crate) struct Search {
     pub client: Client,
     pub own_uid: String,
@@ -62,22 +72,32 @@ impl Search {
         while self.client.history(probe.clone()).await?.behind {
             tokio::time::sleep(WRITER_PATIENCE).await;
         }
-        let conversations = self.client.list_conversations(PAGE).await?;
-        findings.newest_seq = conversations.iter().map(newest).max().unwrap_or(0);
-        let held = self.client.list_tickets(1).await?.tickets;
-        let is_active = |conversation: &Conversation| newest(conversation) > self.after;
-        let has_ticket = |conversation: &Conversation| held.iter().any(|ticket| ticket.uid == conversation.uid);
-        let has_unlisted = conversations.len() >= PAGE as usize
-            && conversations.iter().all(|conversation| is_active(conversation) || has_ticket(conversation));
-        let wanted: Vec<_> = conversations.iter().filter(|listed| is_active(listed) || has_ticket(listed)).collect();
+        let mut listing = self.list(FIRST_LISTING).await?;
+        if !listing.is_enough {
+            listing = self.list(PAGE).await?;
+        }
+        let wanted = listing.wanted;
+        findings.newest_seq = wanted.iter().map(newest).max().unwrap_or(0);
         for some in wanted.chunks(CONVERSATIONS_AT_ONCE) {
             for found in try_join_all(some.iter().map(|conversation| self.read(&conversation.uid, findings))).await? {
                 findings.is_partial |= found.is_partial;
                 findings.add(found.messages);
             }
         }
-        findings.is_partial |= has_unlisted;
+        findings.is_partial |= !listing.is_enough;
         Ok(())
+    }
+
+    async fn list(&self, limit: u32) -> Result<Listing, Error> {
+        let mut listed = self.client.list_conversations(limit).await?;
+        let held = self.client.list_tickets(1).await?.tickets;
+        // These are listed however quiet they are.
+        let has_ticket = |conversation: &Conversation| held.iter().any(|ticket| ticket.uid == conversation.uid);
+        let is_long_quiet = |conversation: &Conversation| newest(conversation) + LISTING_LEEWAY_MS * 1000 < self.after;
+        let is_enough =
+            listed.len() < limit as usize || listed.iter().any(|one| is_long_quiet(one) && !has_ticket(one));
+        listed.retain(|conversation| newest(conversation) > self.after || has_ticket(conversation));
+        Ok(Listing { wanted: listed, is_enough })
     }
 
     /// That user's latest ticket, if this engineer holds it, or held it when it closed.

@@ -159,6 +159,22 @@ async fn without_a_history_the_gap_is_reported(desk: Desk) {
 }
 
 #[tokio::test]
+async fn an_engineer_catches_up_with_more_conversations_than_are_listed_at_first() {
+    let standalone = Standalone::start().await;
+    let desk = standalone.desk();
+    let tap = Tap::before(&desk.sc).await;
+    let (_alice, mut events) = connect(tap.options("alice").await).await;
+    tap.relay.cut();
+    let mut phone = desk.sc.login("alice").platform(Platform::Ios).await;
+    for number in 0..40 {
+        desk.uc1.login(&format!("C{number}")).await.send("alice", &number.to_string()).await.unwrap();
+    }
+    take_through(&mut phone, "39").await;
+    tap.relay.restore();
+    expect(&mut events, 0..40).await;
+}
+
+#[tokio::test]
 async fn a_message_written_while_the_conversations_were_being_listed_is_not_skipped() {
     let standalone = Standalone::start().await;
     let (desk, mut has_listed) = (standalone.desk(), false);
