@@ -31,8 +31,8 @@ pub(crate) struct Intake {
 }
 
 impl Intake {
-    pub fn new(inbox: Inbox, client: Client, own_uid: String, first: &Welcome) -> Self {
-        let (catch_up, tickets) = (CatchUp::new(first.acked), KnownTickets::new(own_uid.clone()));
+    pub fn new(inbox: Inbox, client: Client, own_uid: String, catch_up: CatchUp) -> Self {
+        let tickets = KnownTickets::new(own_uid.clone());
         let (inquiries, doubted) = Default::default();
         Self { inbox, own_uid, catch_up, tickets, client, inquiries, doubted, has_events: true }
     }

@@ -23,6 +23,7 @@ pub struct Options {
     pub(crate) backoff: Backoff,
     pub(crate) ping_interval: Duration,
     pub(crate) reply_timeout: Duration,
+    pub(crate) catch_up_patience: Duration,
     pub(crate) event_capacity: Volume,
 }
 
@@ -47,6 +48,8 @@ impl Options {
             ping_interval: Duration::from_secs(25),
             // Twice the time in which a server without its store says `unavailable`.
             reply_timeout: Duration::from_secs(10),
+            // Twice what the server waits for its writer.
+            catch_up_patience: Duration::from_secs(2),
             // Room for a whole mailbox at the server's default limits.
             event_capacity: Volume { events: 16_384, bytes: 32 << 20 },
         }
@@ -120,6 +123,12 @@ impl Options {
     /// How long a login may take, and a link may be silent while an answer is due. 10 s by default.
     pub fn reply_timeout(mut self, timeout: Duration) -> Self {
         self.reply_timeout = usable(timeout);
+        self
+    }
+
+    /// How long a live message waits for earlier ones to be fetched from the history. 2 s by default.
+    pub fn catch_up_patience(mut self, patience: Duration) -> Self {
+        self.catch_up_patience = usable(patience);
         self
     }
 

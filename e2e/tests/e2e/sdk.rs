@@ -16,9 +16,10 @@ use std::time::Duration;
 use deskwire_client::{Client, Error, Event, Events, Message, Options};
 use deskwire_e2e::{Center, in_time};
 
-/// For the account `uid` of `center`, reached at `address`. Quick to reconnect.
+/// For the account `uid` of `center`, reached at `address`. Quick to reconnect, and never too quick for a
+/// history that is only slowed by a busy machine.
 async fn options(center: &Center, address: SocketAddr, uid: &str) -> Options {
-    impatient(Options::new(format!("tcp://{address}"), uid, center.account(uid).await))
+    impatient(Options::new(format!("tcp://{address}"), uid, center.account(uid).await)).catch_up_patience(Duration::MAX)
 }
 
 fn impatient(options: Options) -> Options {

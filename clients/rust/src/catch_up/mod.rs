@@ -11,9 +11,6 @@ use crate::inbox::Inbox;
 use crate::{Event, Message};
 pub(crate) use search::{Findings, Search};
 
-/// How long a live message waits for those before it. The server waits up to 1 s for its writer.
-const LONGEST_HOLD: Duration = Duration::from_secs(2);
-
 /// The gaps are numbered from 1. A search fills all that were known when it began.
 pub(crate) struct CatchUp {
     /// Every message up to this `seq` was handed over, or came before this client's time.
@@ -25,6 +22,8 @@ pub(crate) struct CatchUp {
     filled: u64,
     /// `gaps` and `findable` as the search under way found them.
     searching: Option<(u64, u64)>,
+    /// How long a live message waits for those before it.
+    patience: Duration,
     /// They are not acked, so the mailbox's limits bound them.
     held: VecDeque<Held>,
     overtaking: Option<Overtaking>,
@@ -44,9 +43,9 @@ struct Overtaking {
 }
 
 impl CatchUp {
-    pub fn new(acked: u64) -> Self {
+    pub fn new(acked: u64, patience: Duration) -> Self {
         let (gaps, findable, filled, searching, held, overtaking) = Default::default();
-        Self { cursor: acked, gaps, findable, filled, searching, held, overtaking }
+        Self { cursor: acked, patience, gaps, findable, filled, searching, held, overtaking }
     }
 
     pub fn session_began(&mut self, acked: u64) {
@@ -66,7 +65,7 @@ impl CatchUp {
     }
 
     pub fn arrived(&mut self, message: Message, now: Instant, inbox: &mut Inbox) {
-        self.held.push_back(Held { message, behind_gap: self.gaps, until: now + LONGEST_HOLD });
+        self.held.push_back(Held { message, behind_gap: self.gaps, until: now + self.patience });
         self.release(now, inbox);
     }
 

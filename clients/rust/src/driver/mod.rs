@@ -13,6 +13,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::backoff::Backoff;
+use crate::catch_up::CatchUp;
 use crate::endpoint::Endpoint;
 use crate::files::FileServer;
 use crate::inbox::Inbox;
@@ -58,8 +59,9 @@ pub(crate) async fn start(options: Options) -> Result<(Client, Events), Error> {
     let (client, commands) = Client::new(ending.clone(), files.clone());
     let (inquirer, inquiries) = Client::new(ending.clone(), files);
     let (inbox, events) = Inbox::new(options.event_capacity, ending.clone());
+    let catch_up = CatchUp::new(welcome.acked, options.catch_up_patience);
     let mut driver = Driver {
-        intake: Intake::new(inbox, inquirer, login.uid.clone(), &welcome),
+        intake: Intake::new(inbox, inquirer, login.uid.clone(), catch_up),
         requests: Requests::new(backoff),
         commands,
         inquiries,

@@ -1,6 +1,7 @@
 //! What another device acked first is fetched from the history, and handed over once and in order.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use deskwire_client::{ErrorCode, Event, Events, Platform, Status};
 use deskwire_e2e::{Client, Desk, Standalone, in_time, message_to, on_cluster_and_standalone};
@@ -132,7 +133,7 @@ async fn missed_is_made_good_before_the_next_message(desk: Desk) {
 
 async fn a_history_that_is_down_or_behind_holds_up_live_messages_only_briefly(desk: Desk) {
     let tap = Tap::before(&desk.uc1).await;
-    let (_client, mut events) = connect(tap.options("C1").await).await;
+    let (_client, mut events) = connect(tap.options("C1").await.catch_up_patience(Duration::from_millis(100))).await;
     let down = Body::Error(ErrorCode::Unavailable.because("the database cannot be read"));
     for excuse in [down, Body::History(History { behind: true, ..History::default() })] {
         tap.on_answer(move |answer| {
