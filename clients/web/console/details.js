@@ -43,8 +43,8 @@ export class Details {
     this.#desk = desk;
     this.#uid = uid;
     this.#onChange = onChange;
-    const dismiss = iconButton(t("dismiss"), CROSS, onDismiss);
-    this.element = h("aside", { class: "details", "aria-label": t("details") }, dismiss, this.#content);
+    this.dismissButton = iconButton(t("dismiss"), CROSS, onDismiss);
+    this.element = h("aside", { class: "details", "aria-label": t("details") }, this.dismissButton, this.#content);
     this.#refresh();
   }
 

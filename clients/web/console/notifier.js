@@ -40,10 +40,11 @@ export class Notifier {
    * @param {string} uid
    * @param {string} text
    */
-  #alert(uid, text) {
+  async #alert(uid, text) {
     const isCurrent = uid === this.#view.current();
     // What was there at sign-in is no news.
     if (!this.#desk.inbox.isLoaded || (isCurrent && document.hasFocus())) return;
+    await this.#desk.people.lookUp(uid);
     const name = this.#desk.people.nameOf(uid);
     // The transcript announces its own.
     if (!isCurrent) this.element.replaceChildren(h("p", {}, `${name}: ${text}`));

@@ -25,16 +25,32 @@ export const statusPill = (status = "STATUS_OFFLINE") => h("span", { class: "pil
 /** @param {Content} content */
 export const gist = ({ text, attachment }) => text?.slice(0, 200) ?? attachment?.name ?? "";
 
+/** @type {Map<number, string>} By minute, since a long list asks for each again at every redraw. */
+const shortTimes = new Map();
+let formattedOn = 0;
+
 /**
  * The time if it is today's, and otherwise the date.
  * @param {number} at
  */
 export function shortTime(at) {
-  const [then, now] = [new Date(at), new Date()];
-  if (then.toDateString() === now.toDateString()) return formatTime(at);
-  const isThisYear = then.getFullYear() === now.getFullYear();
-  return formatTime(at, isThisYear ? { month: "short", day: "numeric" } : { dateStyle: "medium" });
+  const today = new Date().setHours(0, 0, 0, 0);
+  if (today !== formattedOn) shortTimes.clear();
+  formattedOn = today;
+  const minute = Math.floor(at / 60_000);
+  const text = shortTimes.get(minute) ?? formatTime(at, at >= today ? undefined : dateFormat(at));
+  shortTimes.set(minute, text);
+  return text;
 }
+
+/**
+ * @param {number} at
+ * @returns {Intl.DateTimeFormatOptions}
+ */
+const dateFormat = (at) =>
+  new Date(at).getFullYear() === new Date().getFullYear()
+    ? { month: "short", day: "numeric" }
+    : { dateStyle: "medium" };
 
 /**
  * Fills `parent` only if what it shows has changed, so that focus and selected text outlive a redraw.

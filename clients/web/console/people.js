@@ -1,4 +1,5 @@
 /** @import {EngineerClient} from "../sdk/engineer.js" */
+/** @import {User} from "../sdk/types.js" */
 import { Emitter } from "../sdk/emitter.js";
 import { t } from "./strings.js";
 
@@ -12,8 +13,8 @@ export class People extends Emitter {
   #client;
   /** @type {Map<string, string>} Empty for an account that has no name. */
   #names = new Map();
-  /** @type {Map<string, Promise<boolean>>} */
-  #roles = new Map();
+  /** @type {Map<string, Promise<User | undefined>>} */
+  #lookups = new Map();
 
   /** @param {EngineerClient} client */
   constructor(client) {
@@ -23,24 +24,25 @@ export class People extends Emitter {
 
   /** @param {string} uid */
   nameOf(uid) {
-    if (!this.#names.has(uid)) {
-      this.#names.set(uid, "");
-      // A backend or a bot has no account, and goes by its uid.
-      this.fetch(uid).catch(() => {});
-    }
+    if (!this.#names.has(uid)) this.lookUp(uid);
     const guest = GUEST.exec(uid);
     return this.#names.get(uid) || (guest ? t("guest", guest[1].toUpperCase()) : uid);
   }
 
-  /** @param {string} uid */
-  isEngineer(uid) {
-    const ask = async () => Boolean((await this.fetch(uid).catch(() => undefined))?.engineer);
-    const answer = this.#roles.get(uid) ?? ask();
-    this.#roles.set(uid, answer);
-    return answer;
+  /**
+   * The account as it was when first asked for. A backend or a bot has none.
+   * @param {string} uid
+   */
+  lookUp(uid) {
+    const lookup = this.#lookups.get(uid) ?? this.fetch(uid).catch(() => undefined);
+    this.#lookups.set(uid, lookup);
+    return lookup;
   }
 
-  /** @param {string} uid */
+  /**
+   * The account as it is now.
+   * @param {string} uid
+   */
   async fetch(uid) {
     const user = await this.#client.getUser(uid);
     this.learn(uid, user.profile?.name);

@@ -12,26 +12,32 @@ const LEAD = 16;
 
 /**
  * @param {Desk} desk
- * @param {Thread} thread
- * @param {boolean} isCurrent
- * @returns {Row}
+ * @param {Thread[]} threads
+ * @param {string} [current] The uid of the open conversation.
+ * @returns {Row[]}
  */
-export function threadRow(desk, thread, isCurrent) {
-  const { uid, last, unread } = thread;
-  const time = last ? shortTime(last.sent_at) : "";
-  return { uid, name: desk.people.nameOf(uid), time, unread, isCurrent, ...threadPreview(desk, thread, isCurrent) };
+export function threadRows(desk, threads, current) {
+  const { shelf } = desk.client;
+  // One look into the storage, and not one for each row.
+  const stored = new Set(shelf.keys());
+  return threads.map((thread) => {
+    const { uid, last, unread } = thread;
+    const isCurrent = uid === current;
+    const draft = !isCurrent && !unread && stored.has(`draft ${uid}`) ? shelf.get(`draft ${uid}`) : "";
+    const time = last ? shortTime(last.sent_at) : "";
+    return { uid, name: desk.people.nameOf(uid), time, unread, isCurrent, ...threadPreview(desk, thread, draft) };
+  });
 }
 
 /**
  * @param {Desk} desk
  * @param {Thread} thread
- * @param {boolean} isCurrent
+ * @param {string} draft
  * @returns {Pick<Row, "preview" | "mood">}
  */
-function threadPreview({ client, tickets }, { uid, last, unread, typesUntil }, isCurrent) {
+function threadPreview({ client, tickets }, { uid, last, typesUntil }, draft) {
   if (client.unsent.some(({ to, error }) => error && to === uid)) return { preview: t("notSent"), mood: "failed" };
   if (typesUntil > Date.now()) return { preview: t("typing"), mood: "typing" };
-  const draft = !isCurrent && !unread && client.shelf.get(`draft ${uid}`);
   if (draft) return { preview: t("draft", gist({ text: draft })), mood: "draft" };
   if (!last) return { preview: tickets.of(uid)?.topic ?? "" };
   return { preview: last.from === client.uid ? t("you", gist(last)) : gist(last) };

@@ -3,7 +3,7 @@
 import { CROSS, h, icon, iconButton, setText } from "../shared/dom.js";
 import { SEARCH } from "./icons.js";
 import { RowList } from "./row-list.js";
-import { foundRow, threadRow } from "./rows.js";
+import { foundRow, threadRows } from "./rows.js";
 import { t } from "./strings.js";
 
 /** A search is dear to the server, so it waits for a pause in the typing. */
@@ -63,7 +63,7 @@ export class Search {
     const isNamed = (/** @type {{uid: string}} */ { uid }) =>
       `${desk.people.nameOf(uid)} ${uid}`.toLowerCase().includes(query.toLowerCase());
     const named = query && !this.#scope ? desk.inbox.threads.filter(isNamed) : [];
-    this.#names.show(named.map((thread) => threadRow(desk, thread, false)));
+    this.#names.show(threadRows(desk, named));
     this.#messages.show(found.map(({ uid, message }) => foundRow(desk, uid, message, query)));
     setText(this.#note, state !== "done" ? t(state) : found.length + named.length ? "" : t("nothingFound"));
     this.#older.hidden = !before || state === "searching";
@@ -106,7 +106,7 @@ export class Search {
 
   /** @param {Message} message */
   async #customerOf({ from, to }) {
-    return !to || (await this.#desk.people.isEngineer(to)) ? from : to;
+    return !to || (await this.#desk.people.lookUp(to))?.engineer ? from : to;
   }
 }
 

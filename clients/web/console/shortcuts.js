@@ -43,7 +43,9 @@ export const isInField = () => Boolean(document.activeElement?.matches("input, t
 export function showShortcuts() {
   const keycaps = (/** @type {string} */ chord) =>
     h("span", {}, ...chord.split(" ").map((key) => h("kbd", {}, key.length === 1 ? key.toUpperCase() : key)));
-  const rows = NAMES.flatMap((name) => [h("dt", {}, t(name)), h("dd", {}, ...KEYS[name].map(keycaps))]);
+  const choices = (/** @type {string[]} */ chords) =>
+    chords.flatMap((chord, index) => [index > 0 && h("small", {}, t("or")), keycaps(chord)]);
+  const rows = NAMES.flatMap((name) => [h("dt", {}, t(name)), h("dd", {}, ...choices(KEYS[name]))]);
   showDialog(t("shortcuts"), h("dl", { class: "shortcuts" }, ...rows));
 }
 

@@ -1,8 +1,7 @@
 /** @import {Desk} from "./desk.js" */
-/** @import {Thread} from "./thread.js" */
 import { h, setText } from "../shared/dom.js";
 import { RowList } from "./row-list.js";
-import { threadRow, waitingRow } from "./rows.js";
+import { threadRows, waitingRow } from "./rows.js";
 import { Search } from "./search.js";
 import { t } from "./strings.js";
 
@@ -65,10 +64,8 @@ export class Sidebar {
     const desk = this.#desk;
     const { queue, waiting } = desk.tickets;
     const [open, earlier] = this.#groups();
-    const rowsOf = (/** @type {Thread[]} */ threads) =>
-      this.#showsQueue ? [] : threads.map((thread) => threadRow(desk, thread, thread.uid === current));
-    this.#open.show(rowsOf(open));
-    this.#earlier.show(rowsOf(earlier));
+    this.#open.show(this.#showsQueue ? [] : threadRows(desk, open, current));
+    this.#earlier.show(this.#showsQueue ? [] : threadRows(desk, earlier, current));
     this.#waiting.show(this.#showsQueue ? queue.map((ticket) => waitingRow(desk, ticket, ticket.uid === current)) : []);
     this.#inboxTab.show(open.length);
     this.#queueTab.show(waiting);

@@ -96,6 +96,12 @@ export class Workspace {
     if (wasWriting) this.#chat?.composer.focus();
   }
 
+  #backToList() {
+    const row = this.#sidebar.currentRow;
+    this.#open(undefined);
+    row?.focus();
+  }
+
   #leaveField() {
     if (document.activeElement instanceof HTMLElement && isInField()) document.activeElement.blur();
     this.#sidebar.currentRow?.focus();
@@ -112,6 +118,7 @@ export class Workspace {
     const hadFocus = this.#details?.element.contains(document.activeElement);
     this.#showDetails(!this.#showsDetails);
     if (hadFocus) this.#chat?.detailsButton.focus();
+    else if (!fitsThreePanes.matches) this.#details?.dismissButton.focus();
   }
 
   /** @param {boolean} isShown */
@@ -129,7 +136,7 @@ export class Workspace {
     this.#tab.set("open", uid);
     if (uid) {
       const onDetails = () => this.#toggleDetails();
-      const [onBack, onSearch] = [() => this.#open(undefined), () => this.#search(uid)];
+      const [onBack, onSearch] = [() => this.#backToList(), () => this.#search(uid)];
       this.#chat = new Chat(this.#desk, uid, { onBack, onSearch, onDetails });
       this.#details = new Details(this.#desk, uid, { onChange: () => this.#drawSoon(), onDismiss: onDetails });
     }
