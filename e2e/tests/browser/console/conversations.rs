@@ -1,0 +1,92 @@
+//! The list, the transcript and the search.
+
+use deskwire_e2e::browser::{ESCAPE, PHONE, named};
+use deskwire_e2e::message_to;
+use deskwire_schemas::v1::server_frame::Body;
+use serde_json::json;
+
+use super::{BUBBLES, OPEN_NAMES, Shift, row};
+
+#[tokio::test]
+async fn unread_messages_are_counted_and_announced_until_they_are_seen() {
+    let shift = Shift::start(json!({})).await;
+    let browser = &shift.browser;
+    let mut ann = shift.customer("ann", "Ann", "One").await;
+    ann.send("", "Two").await.unwrap();
+    browser.sees(&row("ann"), "Two").await;
+    let _bob = shift.customer("bob", "Bob", "Hello").await;
+    browser.sees(".announcements", "Bob: ").await;
+    browser.sees_all(OPEN_NAMES, &["Bob", "Ann"]).await;
+    browser.sees_all(".badge b", &["1", "2"]).await;
+
+    browser.reload().await;
+    browser.sees_all(".badge b", &["1", "2"]).await;
+    ann.signal("", "typing").await.unwrap();
+    browser.sees(&row("ann"), "Typing").await;
+    ann.send("", "Three").await.unwrap();
+    browser.sees_all(".badge b", &["3", "1"]).await;
+    browser.until("document.title.startsWith('(4) ')").await;
+
+    browser.press("j").await;
+    browser.sees_all(BUBBLES, &["One", "Two", "Three"]).await;
+    browser.sees_all(".badge b", &["1"]).await;
+    ann.unasked("alice's read mark", |body| matches!(body, Body::Read(_))).await;
+    browser.press("n").await;
+    browser.until("document.title === 'Deskwire Console'").await;
+    browser.press("?").await;
+    browser.sees("dialog", "Next unread conversation").await;
+    browser.screenshots("console-shortcuts").await;
+}
+
+#[tokio::test]
+async fn a_search_finds_names_and_old_messages_and_leads_to_them() {
+    let shift = Shift::start(json!({ "send_rate_limit": 0 })).await;
+    let browser = &shift.browser;
+    let mut ann = shift.customer("ann", "Ann", "The invoice is wrong").await;
+    ann.submit_all((0..200).map(|number| message_to("", &format!("Line {number}")))).await;
+    let _bob = shift.customer("bob", "Bob Stone", "Hello").await;
+    browser.sees_all(OPEN_NAMES, &["Bob Stone", "Ann"]).await;
+    browser.click(&row("bob")).await;
+    browser.say("Your Invoice is on its way").await;
+    browser.sees("[data-state=sent]", "on its way").await;
+
+    browser.click(&named("Search this conversation")).await;
+    browser.type_in(&named("Search"), "invoice").await;
+    browser.sees_all(".matches .name", &["Bob Stone"]).await;
+    browser.press(ESCAPE).await;
+    browser.type_in(&named("Search"), "stone").await;
+    browser.sees_all(".named .name", &["Bob Stone"]).await;
+
+    browser.click(&named("End the search")).await;
+    browser.type_in(&named("Search"), "invoice").await;
+    browser.sees_all(".matches .name", &["Bob Stone", "Ann"]).await;
+    browser.sees_all("mark", &["Invoice", "invoice"]).await;
+    browser.screenshots("console-search").await;
+    browser.click(&row("ann")).await;
+    browser.sees_all(".found .bubble", &["The invoice is wrong"]).await;
+}
+
+#[tokio::test]
+async fn hostile_names_stay_text_and_do_not_widen_a_phones_page() {
+    let shift = Shift::start(json!({})).await;
+    let browser = &shift.browser;
+    let hostile = format!("<img src=x onerror=alert(1)><i id=injected>{}", "W".repeat(100));
+    let _eve = shift.customer("eve", &hostile, &hostile).await;
+    browser.resize(PHONE).await;
+    let shows_as_text = async |targets: &[&str]| {
+        for target in targets {
+            browser.sees_all(target, &[&hostile]).await;
+        }
+        assert_eq!(browser.eval("all('#injected').length").await, 0);
+        assert_eq!(browser.eval("document.documentElement.scrollWidth").await, PHONE.0);
+    };
+
+    shows_as_text(&[OPEN_NAMES, ".preview"]).await;
+    browser.click(&row("eve")).await;
+    shows_as_text(&[".who h2", BUBBLES]).await;
+    browser.click(&named("Customer details")).await;
+    shows_as_text(&[".details h2"]).await;
+    browser.click(&named("Close")).await;
+    browser.click(&named("Back to the list")).await;
+    browser.sees(&row("eve"), "").await;
+}
