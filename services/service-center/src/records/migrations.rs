@@ -38,16 +38,20 @@ impl Schema {
         Self { table: "deskwire_messages".into(), column: "rest", migrations: &[migration!("1_desk")], advice: "" }
     }
 
+    /// False also if that cannot be told.
+    pub async fn is_current(&self, database: &mut Database) -> bool {
+        self.version(database).await.is_ok_and(|version| version == self.migrations.len())
+            && database.run(&self.is_ours(), &[]).await.is_ok()
+    }
+
     pub async fn migrate(&self, database: &mut Database) -> anyhow::Result<()> {
-        let Self { table, column, migrations, advice } = self;
+        let Self { table, migrations, advice, .. } = self;
         let versions =
             "CREATE TABLE IF NOT EXISTS deskwire_versions (name VARCHAR(64) PRIMARY KEY, version BIGINT NOT NULL)";
         database.run(versions, &[]).await?;
-        let version =
-            database.number("SELECT version FROM deskwire_versions WHERE name = ?", &[(&**table).into()]).await?;
-        let version = version.unwrap_or(0) as usize;
+        let version = self.version(database).await?;
         ensure!(version <= migrations.len(), "table `{table}` was migrated by a later release of Deskwire");
-        let is_ours = format!("SELECT {column} FROM `{table}` LIMIT 0");
+        let is_ours = self.is_ours();
         // An operator may have dropped the table, or renamed it to start a new one.
         let version = if database.run(&is_ours, &[]).await.is_ok() { version } else { 0 };
         for (done, &(mysql, sqlite)) in (1u64..).zip(*migrations).skip(version) {
@@ -59,5 +63,15 @@ impl Schema {
             database.run("REPLACE INTO deskwire_versions VALUES (?, ?)", &[(&**table).into(), done.into()]).await?;
         }
         Ok(())
+    }
+
+    async fn version(&self, database: &mut Database) -> sqlx::Result<usize> {
+        let sql = "SELECT version FROM deskwire_versions WHERE name = ?";
+        Ok(database.number(sql, &[(&*self.table).into()]).await?.unwrap_or(0) as usize)
+    }
+
+    /// A statement that fails unless the table is there, and is ours.
+    fn is_ours(&self) -> String {
+        format!("SELECT {} FROM `{}` LIMIT 0", self.column, self.table)
     }
 }

@@ -20,6 +20,9 @@ use super::migrations::Schema;
 /// A link that hangs for this long is replaced.
 const TIMEOUT: Duration = Duration::from_secs(8);
 
+/// Held by the one connection, of all pools, that may be making tables.
+static MAKING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
 pub struct Pool {
     address: DatabaseAddress,
     schema: Schema,
@@ -41,7 +44,7 @@ impl Pool {
 
     pub async fn borrow(&self) -> anyhow::Result<Borrowed<'_>> {
         let _slot = self.slots.acquire().await?;
-        let database = timeout(TIMEOUT, self.connection()).await.context("the database does not answer")??;
+        let database = timeout(TIMEOUT, self.connection()).await.ok().with_context(silence)??;
         Ok(Borrowed { pool: self, database, _slot })
     }
 
@@ -52,11 +55,14 @@ impl Pool {
                 return Ok(database);
             }
         }
-        // One at a time, since each may be the one that makes the tables.
-        static CONNECTING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-        let _turn = CONNECTING.lock().await;
+        // Connecting to SQLite may be what makes its file.
+        let turn = if let DatabaseAddress::Sqlite(_) = self.address { Some(MAKING.lock().await) } else { None };
         let mut database = Database::connect(&self.address).await.context("cannot connect to the database")?;
-        self.schema.migrate(&mut database).await?;
+        drop(turn);
+        if !self.schema.is_current(&mut database).await {
+            let _turn = MAKING.lock().await;
+            self.schema.migrate(&mut database).await?;
+        }
         Ok(database)
     }
 
@@ -102,6 +108,10 @@ pub async fn attempt(writing: impl Future<Output = anyhow::Result<()>>) -> Attem
     match timeout(TIMEOUT, writing).await {
         Ok(Ok(())) => Attempt::Settled(Outcome::Done),
         Ok(Err(error)) => Attempt::Failed(format!("{error:#}")),
-        Err(_) => Attempt::Failed(format!("the database did not answer in {TIMEOUT:?}")),
+        Err(_) => Attempt::Failed(silence()),
     }
+}
+
+fn silence() -> String {
+    format!("the database did not answer in {TIMEOUT:?}")
 }
