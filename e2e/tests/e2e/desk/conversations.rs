@@ -1,6 +1,8 @@
 //! What a console shows: conversations, unread counts, read markers, copies and profiles.
 
-use deskwire_e2e::{Desk, Wire, message_to, on_cluster_and_standalone};
+use std::time::Duration;
+
+use deskwire_e2e::{Desk, Relay, Wire, message_to, on_cluster_and_standalone};
 use deskwire_schemas::ErrorCode::*;
 use deskwire_schemas::limits;
 use deskwire_schemas::v1::{Conversation, Platform, Status};
@@ -105,4 +107,26 @@ async fn a_long_name_is_cut_in_a_list_of_conversations(desk: Desk) {
     let mut alice = desk.sc.login("alice").wire(Wire::Tcp).await;
     alice.send("C1", "Hello").await.unwrap();
     assert_eq!(alice.conversations().await[0].name.len(), 200);
+}
+
+#[tokio::test]
+async fn many_conversations_take_few_round_trips_to_a_far_database() {
+    let mut site = Site::cluster(json!({})).await;
+    let (cluster, mariadb) = site.parts();
+    let relay = Relay::start(&cluster.infra.sandbox, mariadb.address).await;
+    cluster.sc.configure(json!({ "db_port": relay.address.port() }));
+    let site = site.started().await;
+    let mut alice = site.desk.sc.login("alice").await;
+    for number in 0..50 {
+        let message = json!({ "from": format!("bot{number}"), "to": "alice", "text": number.to_string() });
+        site.desk.admin.post("/v1/messages", message).await;
+    }
+    alice.mark_read("bot48", 0).await.unwrap();
+    alice.history_of("bot0").await;
+
+    // A statement for each would not be answered in time.
+    relay.delay(Duration::from_millis(40));
+    let listed = alice.conversations().await;
+    let newest: Vec<_> = listed[..3].iter().map(summary).collect();
+    assert_eq!((listed.len(), newest), (50, vec![("bot49", 1, "49"), ("bot48", 0, "48"), ("bot47", 1, "47")]));
 }

@@ -9,6 +9,7 @@ mod messages;
 mod migrations;
 mod pool;
 mod retention;
+mod summaries;
 mod tickets;
 mod writer;
 
@@ -117,7 +118,7 @@ impl Records {
         held: HashMap<String, String>,
     ) -> Result<Vec<Conversation>, Error> {
         let (mut database, _) = self.connect().await?;
-        let conversations = conversations::list(&mut database, reader, limit, held).await;
+        let conversations = summaries::list(&mut database, reader, limit, held).await;
         conclude(database, conversations)
     }
 
