@@ -66,6 +66,7 @@ fn scenarios() -> Vec<Scenario> {
         ]),
         section("desk", Some(PLAIN_LOOP), &[("tickets", "The loop, with customers writing to tickets", Work::Tickets)]),
         section("desk", None, &[("assignment", "From a close to the next ticket of a long queue", Work::Assignment)]),
+        section("desk", None, &[("console", "The console in Chromium: its start and its frames", Work::Console)]),
         section("history-page", None, &[
             ("history-page-mariadb", "Pages and searches in MariaDB", Work::HistoryPage(Sql::MariaDb)),
             ("history-page-sqlite", "The same in SQLite", Work::HistoryPage(Sql::Sqlite)),

@@ -1,7 +1,7 @@
 //! What Deskwire has to reach, and whether this run did.
 
 use crate::figures::{IDLE_KIB, LOGINS, P99, RATE, Results, Rounded, Spread};
-use crate::scenarios::{assignment, history, history_page, multitude, presence};
+use crate::scenarios::{assignment, console, history, history_page, multitude, presence};
 
 use Bound::{AtLeast, AtMost};
 
@@ -64,6 +64,7 @@ fn targets(results: &Results) -> Vec<Target> {
         figure("Presence of 500 on TCP, median ms", "presence", presence::MANY_ON_TCP).must(AtMost(10.0)),
         figure("Presence of 1 on HTTP, median ms", "presence", presence::ONE_ON_HTTP).must(AtMost(1.0)),
         figure("Presence of 500 on HTTP, median ms", "presence", presence::MANY_ON_HTTP).must(AtMost(10.0)),
+        figure("Console with 200 conversations, ms", "console", console::USABLE).must(AtMost(1000.0)),
     ]
 }
 

@@ -1,6 +1,7 @@
 //! What can be measured. Each run starts servers of its own.
 
 pub mod assignment;
+pub mod console;
 pub mod conversation;
 mod heartbeat;
 pub mod history;
@@ -37,6 +38,7 @@ pub enum Work {
     HistoryPage(Sql),
     Tickets,
     Assignment,
+    Console,
     Sweep,
     Post,
     Presence,
@@ -70,6 +72,7 @@ impl Work {
             Self::Tickets => tickets::run(core, load, sheet).await,
             Self::HistoryPage(sql) => history_page::run(sql, core, load, sheet).await,
             Self::Assignment => assignment::run(core, load, sheet).await,
+            Self::Console => console::run(core, load, sheet).await,
             Self::Sweep => sweep::run(core, load).await,
             Self::Post => post::run(core, load, sheet).await,
             Self::Presence => presence::run(core, sheet).await,
