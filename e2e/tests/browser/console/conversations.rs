@@ -90,3 +90,30 @@ async fn hostile_names_stay_text_and_do_not_widen_a_phones_page() {
     browser.click(&named("Back to the list")).await;
     browser.sees(&row("eve"), "").await;
 }
+
+/// A headless browser has no desktop, and never loses the focus.
+const IN_THE_BACKGROUND: &str = "
+    document.hasFocus = () => false;
+    window.Notification = class {
+        static permission = 'granted';
+        static requestPermission = async () => 'granted';
+        constructor(title, { body }) { window.shown = Object.assign(this, { title, body }); }
+        close() {}
+    };";
+
+#[tokio::test]
+async fn a_desktop_notification_names_the_customer_and_opens_their_conversation() {
+    let shift = Shift::start(json!({})).await;
+    let browser = &shift.browser;
+    browser.run(IN_THE_BACKGROUND, json!([])).await;
+    browser.click(&named("Settings")).await;
+    browser.click(&named("Show desktop notifications")).await;
+    browser.click(&named("Close")).await;
+
+    let mut ann = shift.customer("ann", "Ann Lee", "Hello").await;
+    browser.sees(&format!(".open {}", row("ann")), "Hello").await;
+    ann.send("", "Anybody?").await.unwrap();
+    browser.until("window.shown?.title === 'Ann Lee' && shown.body === 'Anybody?'").await;
+    browser.eval("shown.onclick()").await;
+    browser.sees_all(BUBBLES, &["Hello", "Anybody?"]).await;
+}
