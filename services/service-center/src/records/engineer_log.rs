@@ -48,7 +48,8 @@ impl EngineerLog {
         let table = &self.table;
         let sql =
             format!("SELECT platform, address, login_at, logout_at FROM `{table}` WHERE uid = ? ORDER BY login_at");
-        let rows: Vec<(Vec<u8>, Vec<u8>, i64, Option<i64>)> = database.rows(&sql, &[uid.into()]).await?;
+        type Columns = (Vec<u8>, Vec<u8>, i64, Option<i64>);
+        let rows: Vec<Columns> = database.rows(&sql, &[uid.into()]).await?;
         database.give_back();
         let sessions = rows.into_iter().map(|(platform, address, login_at, logout_at)| EngineerSession {
             platform: Platform::from_str_name(&text(platform)).unwrap_or_default().into(),
