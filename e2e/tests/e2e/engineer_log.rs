@@ -140,9 +140,14 @@ async fn a_table_of_another_program_is_left_alone_and_the_rows_wait_for_a_new_na
     office.rows_become(&[("dave", "")]).await;
 }
 
+/// The history's queue logs the same outages.
+fn times_logged(office: &Office, text: &str) -> usize {
+    office.node.log().lines().filter(|line| line.contains("engineer-log") && line.contains(text)).count()
+}
+
 /// Rows show before the node hears that they are written, and until then a new outage would count as the same one.
 async fn outage_ends(office: &Office, outages: usize) {
-    let has_ended = async || office.node.log().matches("moving again").count() >= outages;
+    let has_ended = async || times_logged(office, "moving again") >= outages;
     eventually("the node has seen the outage end", has_ended).await;
 }
 
@@ -155,7 +160,7 @@ async fn rows_wait_for_a_database_that_is_down_at_the_start_or_later() {
             office.node.start().await;
         }
         office.assert_serves_clients().await;
-        eventually("the outage is logged", async || office.node.log().matches("tried again").count() >= outages).await;
+        eventually("the outage is logged", async || times_logged(&office, "tried again") >= outages).await;
         office.mariadb().restart().await;
         office.rows_become(&BOTH_LOGGED_OUT.repeat(outages)).await;
         outage_ends(&office, outages).await;
@@ -173,7 +178,7 @@ async fn a_link_to_the_database_that_hangs_at_the_start_or_later_is_replaced() {
             office.node.start().await;
         }
         office.assert_serves_clients().await;
-        let noticed = async || office.node.log().matches("did not answer").count() == outages;
+        let noticed = async || times_logged(&office, "did not answer") == outages;
         within(promised_secs(10), "the link counts as lost", noticed).await;
         relay.restore();
         office.rows_become(&BOTH_LOGGED_OUT.repeat(outages)).await;
