@@ -6,6 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use deskwire_schemas::unix_ms;
 use redis::Value;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, Params, Transaction, params};
 
 use super::OpenError;
@@ -36,6 +37,8 @@ impl Keyspace {
         // What is erased does not linger in free pages.
         db.execute_batch("PRAGMA secure_delete = ON")?;
         db.set_prepared_statement_cache_capacity(64);
+        // Otherwise a statement with a range or a limit is compiled again for each value bound to it.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let transaction = db.transaction()?;
         match transaction.pragma_query_value(None, "user_version", |row| row.get(0))? {
             0 => transaction.execute_batch(include_str!("schema.sql"))?,
@@ -68,7 +71,14 @@ impl Keyspace {
                 self.scan_hashes(cursor, prefix, count)?
             }
             [b"PEXPIREAT", key, at] => self.expire_hash(key, integer(at)?)?,
-            [b"PEXPIRE", key, life] => self.expire_hash(key, unix_ms(SystemTime::now()) as i64 + integer(life)?)?,
+            [b"PEXPIRE", key, life] => {
+                // Up to an hour late, so that a key in steady use is not written each time.
+                let at_ms = (unix_ms(SystemTime::now()) + integer(life)? as u64).next_multiple_of(3_600_000) as i64;
+                match self.number("SELECT count(*) FROM expiries WHERE key = ? AND at_ms = ?", params![key, at_ms])? {
+                    0 => self.expire_hash(key, at_ms)?,
+                    _ => Value::Int(1),
+                }
+            }
 
             [b"HGET", key, field] => self.hash_get(key, field)?.map_or(Value::Nil, Value::BulkString),
             [b"HMGET", key, ref fields @ ..] => {
@@ -112,6 +122,9 @@ impl Keyspace {
             [b"LLEN", key] => self.list(key).map(|list| Value::Int(list.end - list.start))?,
             [b"LRANGE", key, first, last] => strings(self.list_range(key, first, last)?),
             [b"LINDEX", key, index] => self.list_range(key, index, index)?.pop().map_or(Value::Nil, Value::BulkString),
+            [b"LTRIM", key, b"1", b"0"] => {
+                self.change("DELETE FROM lists WHERE key = ?", [key]).map(|_| Value::Okay)?
+            }
             [b"LTRIM", key, first, last] => {
                 let kept = self.positions(key, first, last)?;
                 self.change("DELETE FROM lists WHERE key = ? AND position < ?", params![key, kept.start])?;
