@@ -45,7 +45,8 @@ pub fn check_uid_if_any(field: &str, uid: &str) -> Result<(), Error> {
 
 fn check_queue(queue: &str) -> Result<(), Error> {
     check_size("the length of a queue's name", queue.len(), CLIENT_ID)?;
-    check_uid_if_any("queue", queue)
+    let rule = "a queue's name must have no ':', space or control character";
+    check_uid_if_any("queue", queue).map_err(|_| ErrorCode::BadRequest.because(rule))
 }
 
 pub fn check_id(field: &str, id: &str) -> Result<(), Error> {

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::process::Command;
 use std::time::Instant;
 
 use deskwire_e2e::{Client, Sandbox, Standalone, eventually};
@@ -52,10 +51,6 @@ async fn assert_recovers(standalone: &Standalone, sender: &mut Client, receipts:
 #[tokio::test]
 async fn before_the_disk_is_full_sends_are_refused_while_logins_and_acks_go_on() {
     let (_turn, mut standalone) = (turn().await, prepare());
-    let mut trial = Command::new("unshare");
-    if !trial.current_dir(standalone.node.directory()).args(ON_A_SMALL_DISK).arg("true").status().unwrap().success() {
-        return eprintln!("not run: this system allows no private mounts, so only a limit on file size is tested");
-    }
     standalone.node.run_under("unshare", &ON_A_SMALL_DISK);
     standalone.node.start().await;
     standalone.node.center().account("reader").await;
