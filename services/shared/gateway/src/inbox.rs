@@ -16,6 +16,7 @@ use tokio::sync::OwnedSemaphorePermit;
 /// starved of CPU gets there.
 const CAPACITY: usize = 8192;
 
+#[expect(clippy::large_enum_variant, reason = "an answer comes with every send, and a box would be an allocation")]
 pub enum Event {
     Mail(Mail),
     /// A frame for the client that answers nothing.
