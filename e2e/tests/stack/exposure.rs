@@ -27,7 +27,8 @@ pub async fn only_client_ports_are_public(stack: &Stack) {
 
     // The test's own stack is all on loopback, so only the file can tell which ports follow `PUBLIC_IP`.
     let file = fs::read_to_string(crate::repository().join("docker-compose.yml")).unwrap();
-    let open = file.lines().filter(|line| line.contains("_PORT:-") && !line.contains("- 127.0.0.1:"));
+    let entries = file.lines().filter_map(|line| line.trim().strip_prefix("- "));
+    let open = entries.filter(|entry| entry.contains("_PORT:-") && !entry.starts_with("127.0.0.1:"));
     let open: Vec<_> = open.map(|line| line.rsplit(':').next().unwrap()).collect();
     assert_eq!(open, ["16888", "26888", "36888", "46888", "43210/udp"]);
 }
