@@ -12,6 +12,8 @@ const PAGE_BYTES: usize = 256 * 1024;
 /// One request of a search through all conversations looks at this many messages, since no index can help it: Chinese
 /// and Thai have no words to make one of. Its cursor goes on from there.
 const SEARCHED_AT_ONCE: u64 = 100_000;
+/// A common word fills its page from far fewer.
+const SEARCHED_FIRST: u64 = 2000;
 
 pub struct Query<'a> {
     reader: Reader<'a>,
@@ -35,6 +37,13 @@ impl<'a> Query<'a> {
     }
 
     pub async fn run(&self, database: &mut Database) -> sqlx::Result<History> {
+        let page = self.run_within(database, SEARCHED_FIRST).await?;
+        let ran_out = self.uid.is_empty() && page.more && page.messages.len() < self.limit;
+        if ran_out { self.run_within(database, SEARCHED_AT_ONCE).await } else { Ok(page) }
+    }
+
+    /// A search through all conversations looks at `stretch` messages.
+    async fn run_within(&self, database: &mut Database, stretch: u64) -> sqlx::Result<History> {
         let markers = Markers::find(database, self.reader, self.uid).await?;
         let mut selection = Selection {
             after: self.after.unwrap_or(0),
@@ -42,7 +51,7 @@ impl<'a> Query<'a> {
             oldest_first: self.after.is_some(),
             ..Selection::newest_of(&markers.conversation)
         };
-        let stops_at = if self.uid.is_empty() { widen_to_all(database, &mut selection).await? } else { None };
+        let stops_at = if self.uid.is_empty() { widen_to_all(database, &mut selection, stretch).await? } else { None };
         if !self.search.is_empty() {
             selection.condition += " AND INSTR(LOWER(text), LOWER(?)) > 0";
             selection.values.push(self.search.into());
@@ -73,11 +82,15 @@ impl<'a> Query<'a> {
 }
 
 /// Selects a stretch of all users' conversations. Gives the number of its last message, if there are more beyond it.
-async fn widen_to_all(database: &mut Database, selection: &mut Selection<'_>) -> sqlx::Result<Option<u64>> {
+async fn widen_to_all(
+    database: &mut Database,
+    selection: &mut Selection<'_>,
+    stretch: u64,
+) -> sqlx::Result<Option<u64>> {
     (selection.condition, selection.values) = ("INSTR(conversation, ':') = 0".into(), Vec::new());
     let sql = format!(
         "SELECT number FROM deskwire_messages WHERE number > ? AND number < ?
-         ORDER BY number {} LIMIT 1 OFFSET {SEARCHED_AT_ONCE}",
+         ORDER BY number {} LIMIT 1 OFFSET {stretch}",
         if selection.oldest_first { "ASC" } else { "DESC" },
     );
     let last = database.number(&sql, &[selection.after.into(), selection.before.into()]).await?;

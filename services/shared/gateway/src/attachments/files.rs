@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use axum::body::Body;
 use object_store::aws::AmazonS3Builder;
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
-use object_store::{GetResult, ObjectStore, ObjectStoreExt};
+use object_store::{GetResult, GetResultPayload, ObjectStore, ObjectStoreExt};
+use tokio_util::io::ReaderStream;
 
+const READ_BYTES: usize = 128 * 1024;
 const FOLDER_PART_BYTES: usize = 256 * 1024;
 /// The least that S3 takes.
 const BUCKET_PART_BYTES: usize = 5 * 1024 * 1024;
@@ -43,8 +46,17 @@ impl Files {
         Ok(BufWriter::with_capacity(self.store.clone(), self.key(id), part).with_max_concurrency(1))
     }
 
-    pub(super) async fn read(&self, id: &str) -> object_store::Result<GetResult> {
-        self.store.get(&self.key(id)).await
+    /// The file's size, and its bytes as they are read.
+    pub(super) async fn read(&self, id: &str) -> object_store::Result<(u64, Body)> {
+        let GetResult { meta, payload, .. } = self.store.get(&self.key(id)).await?;
+        let body = match payload {
+            // The library's own stream goes to another thread for each 8 KiB.
+            GetResultPayload::File(file, _) => {
+                Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(file), READ_BYTES))
+            }
+            GetResultPayload::Stream(stream) => Body::from_stream(stream),
+        };
+        Ok((meta.size, body))
     }
 
     pub(super) async fn delete(&self, id: &str) -> object_store::Result<()> {

@@ -107,7 +107,7 @@ async fn download(
     claim: Claim,
 ) -> Result<Response, HttpError> {
     let Attachment { name, content_type, .. } = attachments.admit(&id, claim, Purpose::Download).await?;
-    let file = attachments.settings.files.read(&id).await.map_err(|error| match error {
+    let (size, body) = attachments.settings.files.read(&id).await.map_err(|error| match error {
         object_store::Error::NotFound { .. } => ErrorCode::NotFound.because(
             "the file has not been uploaded, or this node does not share `attachment_store` with the one that has it",
         ),
@@ -115,7 +115,7 @@ async fn download(
     })?;
     let content_type = PICTURES.into_iter().find(|&picture| picture == content_type);
     let about = [
-        (CONTENT_LENGTH, file.meta.size.to_string()),
+        (CONTENT_LENGTH, size.to_string()),
         (CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&name, NON_ALPHANUMERIC))),
     ];
     let never_run = [
@@ -124,7 +124,7 @@ async fn download(
         (CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),
         (CACHE_CONTROL, "private, max-age=900"),
     ];
-    Ok((about, never_run, Body::from_stream(file.into_stream())).into_response())
+    Ok((about, never_run, body).into_response())
 }
 
 fn cannot_store(error: impl std::fmt::Display) -> Error {
