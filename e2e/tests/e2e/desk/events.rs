@@ -11,6 +11,7 @@ with_hook_on_cluster_and_standalone!(
     settings: { "webhook_secret": "whsec_MDEyMzQ1Njc4OWFiY2RlZmdoaWprbG1ub3BxcnN0dXY=" },
     a_conversations_events_come_in_order,
     an_event_that_fails_is_repeated_under_its_id_before_the_next,
+    an_event_that_keeps_failing_holds_up_only_its_own_conversation,
     an_event_that_is_refused_is_counted_and_passed_over,
 );
 
@@ -48,6 +49,29 @@ async fn an_event_that_fails_is_repeated_under_its_id_before_the_next(desk: Desk
         assert_eq!(post.answer(status)["data"]["text"], text);
     }
     assert!(ids[0] != ids[1] && ids[1] == ids[2] && ids[2] != ids[3], "{ids:?}");
+}
+
+async fn an_event_that_keeps_failing_holds_up_only_its_own_conversation(desk: Desk, mut hook: Hook) {
+    let _alice = desk.sc.login("alice").await;
+    let (mut unlucky, mut other) = (desk.uc1.login("C1").await, desk.uc1.login("C2").await);
+    unlucky.submit_all(["poison", "behind it"].map(|text| message_to("alice", text))).await;
+    assert_eq!(hook.next().await.answer(500)["data"]["text"], "poison");
+
+    for text in ["one", "two", "three"] {
+        other.send("alice", text).await.unwrap();
+        let mut post = hook.next().await;
+        while post.body()["data"]["text"] == "poison" {
+            post.answer(500);
+            post = hook.next().await;
+        }
+        assert_eq!(post.answer(200)["data"]["text"], text);
+    }
+    for text in ["poison", "behind it"] {
+        assert_eq!(hook.accept().await["data"]["text"], text);
+    }
+    outbox_jobs_reach(&desk, "events", "done", 5.0).await;
+    other.send("alice", "and no repeat before this").await.unwrap();
+    assert_eq!(hook.accept().await["data"]["text"], "and no repeat before this");
 }
 
 async fn an_event_that_is_refused_is_counted_and_passed_over(desk: Desk, mut hook: Hook) {

@@ -5,71 +5,80 @@ use std::time::Duration;
 
 use deskwire_schemas::v1::{MessageEvent, TicketEvent};
 use deskwire_store::steps::outbox::{Job, Outcome, Queue, Record};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
+use hashlink::LinkedHashMap;
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
 use crate::webhook::{GIVE_UP_AFTER, LONGEST_BACKOFF};
+use crate::worker::backoff;
 use crate::{Attempt, Destination, Webhook};
 
 const CONVERSATIONS_AT_ONCE: usize = 32;
 
 pub struct Events {
     webhook: Webhook,
-    /// The jobs of the present batch that need no further attempt, and why any was refused.
-    settled: Mutex<HashMap<u64, Option<String>>>,
+    /// When each job that has failed is due again. Its conversation waits with it.
+    retries: Mutex<HashMap<u64, Instant>>,
 }
 
 impl Events {
     pub fn new(webhook: Webhook) -> Self {
-        Self { webhook, settled: Mutex::default() }
+        Self { webhook, retries: Mutex::default() }
     }
 
-    /// Fails with the cause, at the first post that is worth trying again.
-    async fn post_in_order(&self, records: Vec<(u64, Record)>) -> Result<(), String> {
-        for (job, record) in records {
-            let (id, at) = (format!("event_{job}"), job / 1000);
-            let attempt = match record {
-                Record::Message(_, message) => {
-                    self.webhook.deliver(&id, &MessageEvent { r#type: "message".into(), at, data: Some(message) }).await
-                }
-                Record::Ticket(ticket) => {
-                    let r#type = format!("ticket.{}", ticket.change);
-                    self.webhook.deliver(&id, &TicketEvent { r#type, at, data: Some(ticket) }).await
-                }
-                Record::Read { .. } | Record::Erase { .. } => continue,
-            };
-            match attempt {
-                Attempt::Failed(cause) => return Err(cause),
-                Attempt::Refused(cause) => self.settled.lock().insert(job, Some(cause)),
-                _ => self.settled.lock().insert(job, None),
-            };
+    /// Stops at the first post that is to be tried again.
+    async fn post_in_order(&self, events: Vec<(&Job, Record)>) -> Vec<(u64, Attempt)> {
+        let mut attempts = Vec::new();
+        for (job, record) in events {
+            if self.retries.lock().get(&job.id).is_some_and(|&due| due > Instant::now()) {
+                break;
+            }
+            let attempt = self.post(job.id, record).await;
+            let has_failed = matches!(attempt, Attempt::Failed(_));
+            attempts.push((job.id, attempt));
+            if has_failed {
+                self.retries.lock().insert(job.id, Instant::now() + backoff(job.age, LONGEST_BACKOFF));
+                break;
+            }
         }
-        Ok(())
+        attempts
+    }
+
+    async fn post(&self, job: u64, record: Record) -> Attempt {
+        let (id, at) = (format!("event_{job}"), job / 1000);
+        match record {
+            Record::Message(_, message) => {
+                self.webhook.deliver(&id, &MessageEvent { r#type: "message".into(), at, data: Some(message) }).await
+            }
+            Record::Ticket(ticket) => {
+                let r#type = format!("ticket.{}", ticket.change);
+                self.webhook.deliver(&id, &TicketEvent { r#type, at, data: Some(ticket) }).await
+            }
+            Record::Read { .. } | Record::Erase { .. } => Attempt::Settled(Outcome::Done),
+        }
     }
 }
 
 impl Destination for Events {
     const QUEUE: Queue = Queue::Events;
-    const BATCH: usize = 256;
+    /// Other conversations pass those that wait for a retry, until the waiting events fill a batch.
+    const BATCH: usize = 1000;
     const LONGEST_BACKOFF: Duration = LONGEST_BACKOFF;
     const GIVE_UP_AFTER: Duration = GIVE_UP_AFTER;
 
     async fn attempt(&self, jobs: &[Job]) -> Attempt {
-        self.settled.lock().retain(|&id, _| jobs.iter().any(|job| job.id == id));
-        let mut conversations = HashMap::<_, Vec<_>>::new();
-        for job in jobs.iter().filter(|job| !self.settled.lock().contains_key(&job.id)) {
-            if let Some(record) = job.record() {
-                conversations.entry(record.conversation()).or_default().push((job.id, record));
+        self.retries.lock().retain(|&id, _| jobs.iter().any(|job| job.id == id));
+        let (mut conversations, mut attempts) = (LinkedHashMap::new(), Vec::new());
+        for job in jobs {
+            match job.record() {
+                Some(record) => conversations.entry(record.conversation()).or_insert_with(Vec::new).push((job, record)),
+                // It was erased.
+                None => attempts.push((job.id, Attempt::Settled(Outcome::Done))),
             }
         }
-        let conversations = stream::iter(conversations.into_values()).map(Ok);
-        let posted =
-            conversations.try_for_each_concurrent(CONVERSATIONS_AT_ONCE, |records| self.post_in_order(records));
-        if let Err(cause) = posted.await {
-            return Attempt::Failed(cause);
-        }
-        let mut refusals: Vec<_> = self.settled.lock().drain().filter_map(|(_, refusal)| refusal).collect();
-        let refused = refusals.len() as u64;
-        refusals.pop().map_or(Attempt::Settled(Outcome::Done), |cause| Attempt::PartlyRefused(refused, cause))
+        let posts: Vec<_> = conversations.into_iter().map(|(_, events)| self.post_in_order(events)).collect();
+        attempts.extend(stream::iter(posts).buffer_unordered(CONVERSATIONS_AT_ONCE).concat().await);
+        Attempt::Each(attempts)
     }
 }

@@ -21,8 +21,8 @@ const SHORTEST_BACKOFF: Duration = Duration::from_secs(1);
 
 pub enum Attempt {
     Settled(Outcome),
-    /// All are settled, but these will never work.
-    PartlyRefused(u64, String),
+    /// What became of single jobs of an ordered queue, by id. The others stay, and the destination paces their retries.
+    Each(Vec<(u64, Attempt)>),
     /// Worth trying again. The cause goes to the log, so it holds no message text.
     Failed(String),
     /// It will never work.
@@ -92,9 +92,7 @@ impl<D: Destination> Worker<D> {
         if overdue > 0 {
             jobs.truncate(overdue);
         }
-        let count = jobs.len() as u64;
-        let pause = if count > 0 { self.process(jobs).await } else { None };
-        pause.map_or(Ok((count, depth)), Err)
+        Ok((if jobs.is_empty() { 0 } else { self.process(jobs).await? }, depth))
     }
 
     async fn work_side_by_side(&self, finish: &CancellationToken) {
@@ -130,24 +128,39 @@ impl<D: Destination> Worker<D> {
         Some(Claimed { jobs, depth, dropped })
     }
 
-    /// Gives the pause before these jobs are worth attempting again, if they are still there.
-    async fn process(&self, jobs: Vec<Job>) -> Option<Duration> {
+    /// Gives how many of the jobs have left the queue, or the pause before they are worth attempting again.
+    async fn process(&self, jobs: Vec<Job>) -> Result<u64, Duration> {
         let (age, count) = (jobs[0].age, jobs.len() as u64);
         let attempt = match age < D::GIVE_UP_AFTER {
             true => self.destination.attempt(&jobs).await,
             false => Attempt::Refused(format!("not done within {} minutes", D::GIVE_UP_AFTER.as_secs() / 60)),
         };
-        let outcome = match attempt {
+        let outcome = self.judge(attempt, count, age);
+        let settled = match &outcome {
+            Outcome::RetryAfter(pause) => Err(*pause),
+            Outcome::Only(ids) if ids.is_empty() => return Err(POLL_INTERVAL),
+            Outcome::Only(ids) => Ok(ids.len() as u64),
+            _ => Ok(count),
+        };
+        let has_worked = settled == Ok(count) && !matches!(outcome, Outcome::GivenUp);
+        if has_worked && self.failing.swap(false, Ordering::Relaxed) {
+            tracing::info!(queue = D::QUEUE.name(), "the outbox is moving again");
+        }
+        let stored = self.store.run(&SettleJobs { queue: D::QUEUE, jobs: &jobs, outcome: &outcome }).await;
+        settled.and_then(|count| stored.map(|()| count).map_err(|_| SHORTEST_BACKOFF))
+    }
+
+    /// Counts and logs an attempt at `count` jobs, and gives what the store is to do with them.
+    fn judge(&self, attempt: Attempt, count: u64, age: Duration) -> Outcome {
+        match attempt {
             Attempt::Settled(outcome) => {
-                if self.failing.swap(false, Ordering::Relaxed) {
-                    tracing::info!(queue = D::QUEUE.name(), "the outbox is moving again");
-                }
                 self.count("done", count);
                 outcome
             }
-            Attempt::PartlyRefused(refused, cause) => {
-                self.count("done", count - refused);
-                self.give_up(refused, &cause)
+            Attempt::Each(attempts) => {
+                let outcomes = attempts.into_iter().map(|(id, attempt)| (id, self.judge(attempt, 1, age)));
+                let settled = outcomes.filter(|(_, outcome)| !matches!(outcome, Outcome::RetryAfter(_)));
+                Outcome::Only(settled.map(|(id, _)| id).collect())
             }
             Attempt::Refused(cause) => self.give_up(count, &cause),
             Attempt::Failed(cause) => {
@@ -157,10 +170,6 @@ impl<D: Destination> Worker<D> {
                 self.count("retried", count);
                 Outcome::RetryAfter(backoff(age, D::LONGEST_BACKOFF))
             }
-        };
-        match (self.store.run(&SettleJobs { queue: D::QUEUE, jobs: &jobs, outcome: &outcome }).await, outcome) {
-            (_, Outcome::RetryAfter(pause)) => Some(pause),
-            (settled, _) => settled.err().map(|_| SHORTEST_BACKOFF),
         }
     }
 
@@ -176,7 +185,7 @@ impl<D: Destination> Worker<D> {
 }
 
 /// Grows with a job's age, which unlike a count of attempts needs no storing.
-fn backoff(age: Duration, longest: Duration) -> Duration {
+pub(crate) fn backoff(age: Duration, longest: Duration) -> Duration {
     age.mul_f64(rand::random_range(0.25..0.5)).clamp(SHORTEST_BACKOFF, longest)
 }
 

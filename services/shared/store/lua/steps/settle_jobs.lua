@@ -1,5 +1,5 @@
--- Records what became of `count` jobs of `bytes` in all, the first of which is `id`. Pushes are settled one at a
--- time. With 'retry', `detail` is the delay in ms; with 'gone', the push id that was refused.
+-- Records what became of `count` jobs, the first of which is `id`. Pushes are settled one at a time. With 'retry',
+-- `detail` is the delay in ms; with 'gone', the push id that was refused; with 'only', the ids of the settled events.
 
 local function had_session_since(account, seq)
   for _, class in ipairs(CLASSES) do
@@ -33,16 +33,36 @@ local function settle_push(id, outcome, detail)
   end
 end
 
-function steps.settle_jobs(queue, id, count, bytes, outcome, detail)
+-- Takes the events off the head, and puts back those that stay. Without `ids`, none does.
+local function settle_events(count, ids)
+  local settled, bytes = {}, 0
+  for id in (ids or ''):gmatch('%d+') do
+    settled[id] = true
+  end
+  local head, staying = call('LRANGE', records.EVENTS, '0', decimal(count - 1)), {}
+  for i = #head, 1, -1 do
+    if ids and not settled[head[i]:sub(1, 16)] then
+      staying[#staying + 1] = head[i]
+    else
+      bytes = bytes + #head[i]
+    end
+  end
+  call('LTRIM', records.EVENTS, count, '-1')
+  call_with_all('LPUSH', records.EVENTS, staying)
+  call('HINCRBY', META, 'events-bytes', decimal(-bytes))
+end
+
+function steps.settle_jobs(queue, id, count, outcome, detail)
   id = format('%016d', tonumber(id))
   local key = outbox.key(queue)
   if queue == 'push' then
     settle_push(id, outcome, detail)
-  elseif outcome ~= 'retry' and (call('LINDEX', key, '0') or ''):sub(1, 16) == id then
+  elseif outcome == 'retry' or (call('LINDEX', key, '0') or ''):sub(1, 16) ~= id then
+    return 'ok'
+  elseif queue == 'events' then
+    settle_events(count, detail)
+  else
     call('LTRIM', key, count, '-1')
-    if queue == 'events' then
-      call('HINCRBY', META, 'events-bytes', decimal(-bytes))
-    end
   end
   return 'ok'
 end

@@ -119,6 +119,13 @@ impl Keyspace {
                 }
                 Value::Int(list.end - list.start + values.len() as i64)
             }
+            [b"LPUSH", key, ref values @ ..] => {
+                let list = self.list(key)?;
+                for (position, value) in (i64::MIN..list.start).rev().zip(values) {
+                    self.change("INSERT INTO lists VALUES (?, ?, ?)", params![key, position, value])?;
+                }
+                Value::Int(list.end - list.start + values.len() as i64)
+            }
             [b"LLEN", key] => self.list(key).map(|list| Value::Int(list.end - list.start))?,
             [b"LRANGE", key, first, last] => strings(self.list_range(key, first, last)?),
             [b"LINDEX", key, index] => self.list_range(key, index, index)?.pop().map_or(Value::Nil, Value::BulkString),

@@ -199,6 +199,8 @@ impl FromReply for Claimed {
 pub enum Outcome {
     Done,
     GivenUp,
+    /// The events with these ids are done or given up, and the others stay.
+    Only(Vec<u64>),
     /// For an ordered queue this changes nothing.
     RetryAfter(Duration),
     /// A push that is done, and takes the stored message's place if no session could have seen that.
@@ -222,10 +224,12 @@ impl Step for SettleJobs<'_> {
 
     fn write(&self, args: &mut Args) {
         args.bytes(self.queue.name()).number(self.jobs[0].id).number(self.jobs.len());
-        args.number(self.jobs.iter().map(|job| 16 + job.payload.len()).sum::<usize>());
         match self.outcome {
             Outcome::Done => args.bytes("done"),
             Outcome::GivenUp => args.bytes("given-up"),
+            Outcome::Only(ids) => {
+                args.bytes("only").bytes(ids.iter().map(|id| format!("{id:016} ")).collect::<String>())
+            }
             Outcome::RetryAfter(delay) => args.bytes("retry").number(delay.as_millis()),
             Outcome::ReplacesMessage => args.bytes("replaces"),
             Outcome::Gone { push_id } => args.bytes("gone").bytes(push_id),

@@ -57,6 +57,7 @@ const FORMS: &[&str] = &[
     "RPUSH list text text",
     "RPUSH list text",
     "RPUSH list text",
+    "LPUSH list text text",
     "LLEN list",
     "LRANGE list number number",
     "LINDEX list number",
