@@ -16,7 +16,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 #[derive(Embed)]
 #[folder = "."]
 #[include = "widget.js"]
-#[include = "{sdk,shared,vendor,widget,demo,console,cluster}/**"]
+#[include = "{sdk,shared,widget,demo,console,cluster}/**"]
 struct Files;
 
 /// For the users' WebSocket port.
@@ -39,7 +39,7 @@ fn site(pages: &[(&str, &'static str)], folders: &[&str]) -> Router {
     for &(path, file) in pages {
         routes = routes.route(path, get(async move |request: HeaderMap| serve(file, &request)));
     }
-    for folder in folders.iter().chain(&["shared", "vendor"]) {
+    for folder in folders.iter().chain(&["shared"]) {
         let by_path = async |uri: Uri, request: HeaderMap| serve(&uri.path()[1..], &request);
         routes = routes.route(&format!("/{folder}/{{*file}}"), get(by_path));
     }
@@ -72,7 +72,7 @@ fn serve(name: &str, request: &HeaderMap) -> Response {
 /// Empties the lines of a script or style sheet that hold only a comment, which saves a quarter of the widget's
 /// download. Line numbers stay as they are. A string must not have a line that starts like a comment.
 fn without_comments(name: &str, file: Cow<'static, [u8]>) -> Cow<'static, [u8]> {
-    if !(name.ends_with(".js") || name.ends_with(".css")) || name.starts_with("vendor/") {
+    if !(name.ends_with(".js") || name.ends_with(".css")) {
         return file;
     }
     let (mut code, mut is_in_comment) = (String::new(), false);

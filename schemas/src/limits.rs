@@ -86,6 +86,9 @@ impl Send {
         if let Some(attachment) = &self.attachment {
             check_id("attachment_id", &attachment.attachment_id)?;
             check_file(&attachment.name, &attachment.content_type)?;
+        } else if self.text.is_empty() && self.data.is_empty() && self.content_type.is_empty() {
+            // Unknown fields are ignored, so a misspelt `text` would otherwise get a receipt.
+            return Err(ErrorCode::BadRequest.because("a message needs `text`, `data`, `content_type` or `attachment`"));
         }
         check_size("the length of `client_id`", self.client_id.len(), CLIENT_ID)?;
         check_size("the length of `content_type`", self.content_type.len(), LABEL)?;

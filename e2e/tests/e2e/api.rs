@@ -14,6 +14,7 @@ on_cluster_and_standalone!(
     presence_and_the_roster_show_the_true_status_of_the_invisible,
     a_backend_sends_under_any_name_and_can_repeat_a_send,
     a_body_is_json_whatever_its_content_type,
+    a_misspelt_field_is_refused_by_name_and_nothing_is_done,
 );
 on_cluster_and_standalone!(settings: { "mailbox_limit": 1 }, a_refusal_has_a_code_a_message_and_a_fitting_status);
 
@@ -80,9 +81,24 @@ async fn a_backend_sends_under_any_name_and_can_repeat_a_send(desk: Desk) {
 }
 
 async fn a_body_is_json_whatever_its_content_type(desk: Desk) {
-    let request = desk.admin.request(Method::POST, "/v1/tokens").body(r#"{"uid": "C1", "from_the_future": 1}"#);
+    let request = desk.admin.request(Method::POST, "/v1/tokens").body(r#"{"uid": "C1"}"#);
     let (_, body) = desk.admin.call(request.header("content-type", "application/x-www-form-urlencoded")).await;
     desk.uc1.login("C1").token(body["token"].as_str().unwrap()).await;
+}
+
+async fn a_misspelt_field_is_refused_by_name_and_nothing_is_done(desk: Desk) {
+    let misspelt = [
+        ("enginer", desk.admin.post("/v1/tokens", json!({ "uid": "alice", "enginer": true })).await),
+        ("ttl", desk.admin.post("/v1/tokens", json!({ "uid": "alice", "ttl": 1000 })).await),
+        ("too", desk.admin.post("/v1/tickets/1/transfer", json!({ "too": "alice" })).await),
+        ("status", desk.admin.get("/v1/tickets?status=TICKET_STATE_QUEUED").await),
+    ];
+    for (field, (status, error)) in misspelt {
+        assert_eq!(status, 400);
+        assert_eq!(error["message"], format!("cannot read the request: this call has no field `{field}`"));
+    }
+    assert_eq!(desk.admin.get("/v1/users/alice").await.0, 404);
+    assert_eq!(desk.admin.post("/v1/tokens", json!({ "uid": "alice", "ttlMs": 1000 })).await.0, 200);
 }
 
 async fn a_refusal_has_a_code_a_message_and_a_fitting_status(desk: Desk) {
@@ -95,6 +111,7 @@ async fn a_refusal_has_a_code_a_message_and_a_fitting_status(desk: Desk) {
         (Method::POST, "/v1/messages", send("bot", "nobody", "hi"), 404, "unknown_recipient"),
         (Method::POST, "/v1/messages", send("bot", "alice", "hi"), 409, "recipient_offline"),
         (Method::POST, "/v1/messages", send("bot", "C1", "hi"), 409, "mailbox_full"),
+        (Method::POST, "/v1/messages", send("bot", "alice", ""), 400, "bad_request"),
         (Method::POST, "/v1/messages", send("", "C1", "hi"), 400, "bad_request"),
         (Method::POST, "/v1/messages", send("a bot", "C1", "hi"), 400, "bad_request"),
         (Method::POST, "/v1/messages", send("bot", "C1", &"x".repeat(65_537)), 413, "too_large"),
@@ -121,8 +138,11 @@ async fn without_the_store_calls_are_unavailable_and_say_when_to_retry() {
     let mut cluster = Cluster::start().await;
     cluster.infra.redis_server.kill();
     let admin = cluster.uc1.admin();
-    let body = json!({ "uid": "C1", "uids": ["C1"], "from": "bot", "to": "C1", "text": "hi" });
-    for path in ["/v1/tokens", "/v1/presence", "/v1/messages"] {
+    for (path, body) in [
+        ("/v1/tokens", json!({ "uid": "C1" })),
+        ("/v1/presence", json!({ "uids": ["C1"] })),
+        ("/v1/messages", json!({ "from": "bot", "to": "C1", "text": "hi" })),
+    ] {
         let response = admin.request(Method::POST, path).bearer_auth(&admin.key).json(&body).send().await.unwrap();
         assert_eq!(response.status(), 503);
         assert!(response.headers().contains_key("retry-after"), "{path}");

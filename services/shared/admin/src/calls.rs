@@ -1,14 +1,13 @@
 //! Makes a call's route and its description from one typed function, so that the two cannot drift apart.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, MatchedPath, Path, Query, Request, State};
-use axum::http::{Method, StatusCode, header};
+use axum::extract::{DefaultBodyLimit, MatchedPath, Request, State};
+use axum::http::{Method, header};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::{get, on};
-use axum::{Json, RequestExt, Router};
+use axum::{Json, Router};
 use bytes::Bytes;
 use deskwire_gateway::HttpError;
 use deskwire_schemas::v1::Error;
@@ -17,12 +16,10 @@ use deskwire_telemetry::trace::{Span, SpanKind};
 use prost::Name;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Map;
 use subtle::ConstantTimeEq;
 
 use crate::openapi::Document;
-
-type Parameters = HashMap<String, String>;
+use crate::request::read;
 
 pub struct Calls {
     routes: Router,
@@ -92,36 +89,4 @@ async fn require_key(State(key): State<Arc<str>>, request: Request, next: Next) 
         return Err(ErrorCode::Unauthorized.because("send the header `Authorization: Bearer <api_key>`").into());
     }
     Ok(next.run(request).await)
-}
-
-/// A body is JSON whatever its content type says, so that a plain `curl -d` works.
-async fn read<T: DeserializeOwned>(mut request: Request) -> Result<T, Error> {
-    let Path(in_path) = request.extract_parts::<Path<Parameters>>().await.map_err(unreadable)?;
-    if request.method() == Method::POST {
-        let body: Bytes =
-            request.extract().await.map_err(|error: axum::extract::rejection::BytesRejection| {
-                match error.status() {
-                    StatusCode::PAYLOAD_TOO_LARGE => {
-                        ErrorCode::TooLarge.because(format!("the body is over {} bytes", limits::FRAME))
-                    }
-                    _ => unreadable(error),
-                }
-            })?;
-        if in_path.is_empty() {
-            return serde_json::from_slice(&body).map_err(unreadable);
-        }
-        let mut fields =
-            if body.is_empty() { Map::new() } else { serde_json::from_slice(&body).map_err(unreadable)? };
-        fields.extend(in_path.into_iter().map(|(name, value)| (name, value.into())));
-        return serde_json::from_value(fields.into()).map_err(unreadable);
-    }
-    let Query(mut fields) = request.extract_parts::<Query<Parameters>>().await.map_err(unreadable)?;
-    fields.extend(in_path);
-    // ProtoJSON reads numbers from strings too.
-    serde_json::from_value(fields.into_iter().collect()).map_err(unreadable)
-}
-
-/// The cause is cut short, because it may quote the request.
-fn unreadable(cause: impl ToString) -> Error {
-    ErrorCode::BadRequest.because(format!("cannot read the request: {:.300}", cause.to_string()))
 }

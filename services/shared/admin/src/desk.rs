@@ -13,17 +13,15 @@ use deskwire_store::{Step, answer};
 
 use crate::api::Api;
 
-const BACKEND: Actor = Actor::Backend("");
-
 impl Api {
     pub(crate) async fn user(self, AccountRequest { uid }: AccountRequest) -> Result<User, Error> {
         limits::check_uid("uid", &uid)?;
-        Ok(answer(|done| self.gateway.get_user(BACKEND, uid, done)).await?)
+        Ok(answer(|done| self.gateway.get_user(Actor::BACKEND, uid, done)).await?)
     }
 
     pub(crate) async fn history(self, request: HistoryRequest) -> Result<History, Error> {
         request.check()?;
-        match self.gateway.ask_desk(BACKEND, About::History(request))?.await? {
+        match self.gateway.ask_desk(Actor::BACKEND, About::History(request))?.await? {
             Found::History(history) => Ok(history),
             _ => Err(another_answer()),
         }
@@ -38,11 +36,11 @@ impl Api {
     }
 
     pub(crate) async fn attachment(self, Download { attachment_id }: Download) -> Result<Link, Error> {
-        Ok(answer(|done| self.gateway.link_to(BACKEND, &attachment_id, done)).await?)
+        Ok(answer(|done| self.gateway.link_to(Actor::BACKEND, &attachment_id, done)).await?)
     }
 
     pub(crate) async fn tickets(self, request: TicketsRequest) -> Result<Tickets, Error> {
-        match self.gateway.ask_desk(BACKEND, About::Tickets(request))?.await? {
+        match self.gateway.ask_desk(Actor::BACKEND, About::Tickets(request))?.await? {
             Found::Tickets(tickets) => Ok(tickets),
             _ => Err(another_answer()),
         }
@@ -57,11 +55,11 @@ impl Api {
 
     pub(crate) async fn transfer(self, request: v1::Transfer) -> Result<Ticket, Error> {
         request.check()?;
-        self.change_ticket(Transfer(BACKEND, &request)).await
+        self.change_ticket(Transfer(Actor::BACKEND, &request)).await
     }
 
     pub(crate) async fn close_ticket(self, request: v1::CloseTicket) -> Result<Ticket, Error> {
-        self.change_ticket(CloseTicket(BACKEND, &request)).await
+        self.change_ticket(CloseTicket(Actor::BACKEND, &request)).await
     }
 
     async fn change_ticket(&self, step: impl Step<Output = Ticket>) -> Result<Ticket, Error> {

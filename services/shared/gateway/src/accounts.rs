@@ -12,8 +12,6 @@ use deskwire_store::{Role, StoreError, answer};
 use crate::Gateway;
 use crate::attachments::link::{self, Purpose};
 
-const BACKEND: Actor = Actor::Backend("");
-
 impl Gateway {
     /// Looks up a checked uid. Only a backend is shown push ids and invisible devices, and no user a ticket's note.
     pub fn get_user(
@@ -51,12 +49,12 @@ impl Gateway {
         limits::check_uid("uid", &request.uid)?;
         let (uid, is_first_part) = (request.uid.clone(), request.after.is_empty());
         // A guest's history and files outlive the account.
-        let user = match answer(|done| self.get_user(BACKEND, uid.clone(), done)).await {
+        let user = match answer(|done| self.get_user(Actor::BACKEND, uid.clone(), done)).await {
             Err(error) if error.code() == ErrorCode::NotFound => None,
             user => Some(user?),
         };
         let mut export = Export::default();
-        if let Ok(asked) = self.ask_desk(BACKEND, About::Export(request))
+        if let Ok(asked) = self.ask_desk(Actor::BACKEND, About::Export(request))
             && let Found::Export(records) = asked.await?
         {
             export = records;
@@ -86,7 +84,7 @@ impl Gateway {
         let unfinished =
             |cause: String| ErrorCode::Unavailable.because(format!("the erasure is not complete yet: {cause}"));
         self.attachments.delete_due().await.map_err(|error| unfinished(format!("{error:#}")))?;
-        if let Ok(asked) = self.ask_desk(BACKEND, About::Settled(Empty {})) {
+        if let Ok(asked) = self.ask_desk(Actor::BACKEND, About::Settled(Empty {})) {
             asked.await.map_err(|error| unfinished(error.message))?;
         }
         Ok(())

@@ -66,6 +66,9 @@ pub enum Actor<'a> {
 }
 
 impl<'a> Actor<'a> {
+    /// For steps in which a backend needs no name.
+    pub const BACKEND: Self = Self::Backend("");
+
     pub fn uid(self) -> &'a str {
         match self {
             Self::Session(badge) => &badge.uid,
