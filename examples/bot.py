@@ -38,13 +38,19 @@ def answer(session: Session, message):
         session.ask(transfer={"ticket_id": message.ticket_id, "queue": PEOPLE, "note": "The bot has no answer"})
 
 
+def has_moved_on(session: Session, message) -> bool:
+    """A transfer takes along the messages that are not acked, also those that are already on their way here."""
+    ticket = session.ask(get_user={"uid": getattr(message, "from")}).user.ticket
+    return ticket.ticket_id == message.ticket_id and ticket.engineer != UID
+
+
 def work(session: Session, ping_interval_s: float):
     for frame in session.news(ping_interval_s):
         if frame.HasField("goodbye") and not frame.goodbye.reconnect:
             sys.exit(f"sent away: {frame.goodbye.reason}")
         if frame.HasField("message"):
             try:
-                if frame.message.ticket_id:
+                if frame.message.ticket_id and not has_moved_on(session, frame.message):
                     answer(session, frame.message)
             except api.Refused as refusal:
                 if refusal.error.code in PASSING_ERRORS:

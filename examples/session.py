@@ -3,6 +3,7 @@
 import itertools
 import select
 import socket
+import time
 from collections import deque
 
 from api import Refused
@@ -18,6 +19,7 @@ class Session:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self.ids = itertools.count(1)
         self.unasked = deque()
+        self.sent_at = time.monotonic()
 
     def close(self):
         self.socket.close()
@@ -26,6 +28,7 @@ class Session:
         """Sends one request, such as `ping={}`, and waits for its reply."""
         frame = ClientFrame(id=next(self.ids), **request)
         self.socket.sendall(frame.ByteSize().to_bytes(4, "big") + frame.SerializeToString())
+        self.sent_at = time.monotonic()
         while (reply := self.read_frame()).id != frame.id:
             self.unasked.append(reply)
         if reply.HasField("error"):
@@ -33,14 +36,15 @@ class Session:
         return reply
 
     def news(self, ping_interval_s: float):
-        """Yields the frames that come unasked, and pings while there are none."""
+        """Yields the frames that come unasked. It pings however many come, since only what is sent keeps a session."""
         while True:
-            if self.unasked:
-                yield self.unasked.popleft()
-            elif select.select([self.socket], [], [], ping_interval_s)[0]:
-                yield self.read_frame()
-            else:
+            until_ping_s = self.sent_at + ping_interval_s - time.monotonic()
+            if until_ping_s <= 0:
                 self.ask(ping={})
+            elif self.unasked:
+                yield self.unasked.popleft()
+            elif select.select([self.socket], [], [], until_ping_s)[0]:
+                yield self.read_frame()
 
     def read_frame(self) -> ServerFrame:
         return ServerFrame.FromString(self.read(int.from_bytes(self.read(4), "big")))

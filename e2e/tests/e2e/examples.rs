@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use deskwire_e2e::{API_KEY, Admin, Client, Cluster, Desk, Process, Sandbox, Standalone, loopback};
+use deskwire_e2e::{API_KEY, Admin, Client, Cluster, Desk, Process, Sandbox, Standalone, eventually, loopback};
+use deskwire_schemas::v1::Status;
 use deskwire_schemas::v1::server_frame::Body;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
@@ -39,6 +40,41 @@ async fn the_bot_comes_back_after_a_crash_of_the_server() {
     standalone.node.start().await;
     let mut bob = standalone.node.login("bob").await;
     assert_eq!(ask(&mut bob, "Your hours?").await, "We are open from 9 to 5.");
+}
+
+#[tokio::test]
+async fn the_bot_does_not_answer_messages_that_went_along_with_a_transfer() {
+    let standalone = Standalone::start().await;
+    let mut bob = standalone.node.login("bob").await;
+    for text in ["My printer is on fire", "And the desk"] {
+        bob.send("", text).await.unwrap();
+    }
+    let _bot = Shop::new().run("bot.py", &standalone.desk(), "logged in").await;
+    bob.ticket("transferred").await;
+
+    // The bot takes its messages in order, so it has then dealt with both of bob's.
+    ask(&mut standalone.node.login("carol").await, "Your hours?").await;
+    let texts: Vec<_> = bob.history_of("").await.messages.into_iter().map(|message| message.text).collect();
+    assert_eq!(texts, ["My printer is on fire", "And the desk", "I will get a colleague."]);
+}
+
+#[tokio::test]
+async fn the_bot_keeps_its_session_while_only_signals_come() {
+    let standalone = Standalone::start_with(json!({ "heartbeat_timeout_ms": 3000 })).await;
+    let desk = standalone.desk();
+    let bot = Shop::new().run("bot.py", &desk, "logged in").await;
+    let mut bob = desk.uc1.login("bob").await;
+    // Each of these sessions ends as idle, which shows that the timeout has passed.
+    for uid in ["first", "second"] {
+        let _silent = desk.sc.login(uid).await;
+        eventually("the silent engineer comes", async || bob.status_of(uid).await == Status::Online).await;
+        eventually("the silent engineer is closed", async || {
+            bob.signal("bot", "typing").await.unwrap();
+            bob.status_of(uid).await == Status::Offline
+        })
+        .await;
+    }
+    assert!(!bot.log().contains("reconnecting"), "{}", bot.log());
 }
 
 #[tokio::test]
