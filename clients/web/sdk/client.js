@@ -1,14 +1,12 @@
 /** @import * as T from "./types.js" */
-import { Connection } from "./connection.js";
+import { Connection, markLogout } from "./connection.js";
 import { Emitter } from "./emitter.js";
-import { backoffMs, CLOSED, DeskwireError, passes } from "./errors.js";
+import { DeskwireError, passes } from "./errors.js";
 import { httpUrl, put } from "./http.js";
-import { Lanes, RecentIds } from "./ordering.js";
-import { Outbox } from "./outbox.js";
+import { RecentIds } from "./ordering.js";
+import { hasExpired, Outbox } from "./outbox.js";
+import { Requests } from "./requests.js";
 import { Shelf } from "./storage.js";
-
-/** A larger frame would end the session, and each one after it. */
-const FRAME_BYTES = 500 * 1024;
 
 /**
  * A user's client. A request waits for a connection, and is repeated until it is answered or refused for good.
@@ -17,9 +15,7 @@ const FRAME_BYTES = 500 * 1024;
 export class Client extends Emitter {
   #options;
   #outbox;
-  /** @type {Connection | undefined} */
-  #connection;
-  #lanes = new Lanes();
+  #requests = new Requests(this);
   /** @type {Set<string>} */
   #sending = new Set();
   #seen = new RecentIds();
@@ -28,7 +24,7 @@ export class Client extends Emitter {
   state = "closed";
   /** @type {DeskwireError | undefined} Why it is closed. */
   error;
-  /** @type {T.Welcome | undefined} */
+  /** @type {T.Welcome | undefined} What the server said at this session's login. */
   welcome;
 
   /** @param {T.Options} options */
@@ -54,7 +50,7 @@ export class Client extends Emitter {
   connect() {
     if (this.state === "closed") {
       this.error = undefined;
-      this.#connection = new Connection(this.#options, this.shelf, {
+      this.#requests.connection = new Connection(this.#options, this.shelf, {
         onSession: (session) => this.#begin(session),
         onFrame: (frame) => this.#receive(frame),
         onEnd: (cause) => {
@@ -62,22 +58,26 @@ export class Client extends Emitter {
           this.#setState("closed");
         },
       });
-      this.#connection.open();
-      this.#setState("connecting");
+      this.#requests.connection.open();
+      this.state = "connecting";
+      // Before any listener can send, so that nothing overtakes what is stored.
+      this.#resend();
+      this.emit("state", this.state);
     }
-    return this.#connected();
+    return this.#requests.connected();
   }
 
   /** Closes this tab's client. Other tabs go on, and unsent messages are kept. */
   close() {
-    if (this.state !== "closed") this.#connection?.close();
+    if (this.state !== "closed") this.#requests.connection?.close();
   }
 
-  /** Closes every tab's client, and forgets drafts and unsent messages. */
+  /** Closes every tab's client, also without a connection, and forgets drafts and unsent messages. */
   async logout() {
-    await this.#once({ logout: {} }).catch(() => this.close());
+    await this.#requests.once({ logout: {} }).catch(() => this.close());
     for (const { client_id } of this.unsent) this.discard(client_id);
     for (const key of this.shelf.keys()) this.shelf.set(key);
+    markLogout(this.shelf);
   }
 
   /**
@@ -85,7 +85,7 @@ export class Client extends Emitter {
    * @param {T.Content} content
    */
   send(content) {
-    return this.#deliver(this.#outbox.add(content));
+    return this.#deliver(this.#outbox.add(content, this.#options.queue));
   }
 
   /** @param {string} clientId That of a message that was refused. */
@@ -98,7 +98,7 @@ export class Client extends Emitter {
    * @param {{to?: string, kind: string, text?: string}} signal
    */
   async signal(signal) {
-    await this.#once({ signal });
+    await this.#requests.once({ signal });
   }
 
   /** @param {T.Status} status */
@@ -212,38 +212,16 @@ export class Client extends Emitter {
    * @returns {Promise<T.Frame>}
    */
   request(request, lane) {
-    const start = () => this.#repeat(request);
-    return lane ? this.#lanes.run(lane, start) : start();
+    return this.#requests.repeat(() => this.#requests.once(request), lane);
   }
 
-  /** @param {T.Frame} request */
-  async #repeat(request) {
-    for (let failures = 0; ; failures++) {
-      await this.#connected();
-      try {
-        return await this.#once(request);
-      } catch (error) {
-        if (!(error instanceof DeskwireError && passes(error))) throw error;
-        await new Promise((resolve) => setTimeout(resolve, backoffMs(failures, error)));
-      }
+  #resend() {
+    this.#outbox.load();
+    for (const message of this.unsent) {
+      // A refusal shows in `unsent`.
+      if (!message.error && !this.#sending.has(message.client_id)) this.#deliver(message).catch(() => {});
     }
-  }
-
-  /** @param {T.Frame} request */
-  async #once(request) {
-    if (new Blob([JSON.stringify(request)]).size > FRAME_BYTES) throw new DeskwireError({ code: "too_large" });
-    const reply = (await this.#connection?.ask(request)) ?? { error: CLOSED };
-    if (reply.error) throw new DeskwireError(reply.error);
-    return reply;
-  }
-
-  async #connected() {
-    while (this.state !== "connected") {
-      if (this.state === "closed") throw this.error ?? new DeskwireError(CLOSED);
-      await new Promise((resolve) => {
-        const stop = this.on("state", () => resolve(stop()));
-      });
-    }
+    this.emit("unsent");
   }
 
   /**
@@ -251,31 +229,46 @@ export class Client extends Emitter {
    * @returns {Promise<T.Receipt>}
    */
   async #deliver(message) {
-    const { written_at: _, ...send } = message;
-    this.#sending.add(send.client_id);
+    const { client_id, to } = message;
+    this.#sending.add(client_id);
     try {
-      return (await this.request({ send }, `to ${send.to ?? ""}`)).receipt;
+      return (await this.#requests.repeat(() => this.#attempt(message), `to ${to ?? ""}`)).receipt;
     } catch (error) {
       const isRefused = error instanceof DeskwireError && this.state !== "closed";
-      if (isRefused) this.#outbox.put(send.client_id, { ...message, error: error.code });
+      if (isRefused) this.#outbox.put(client_id, { ...message, error: error.code });
       throw error;
     } finally {
-      this.#sending.delete(send.client_id);
+      this.#sending.delete(client_id);
     }
+  }
+
+  /** @param {T.Unsent} message */
+  async #attempt(message) {
+    if (hasExpired(message)) throw new DeskwireError({ code: "expired" });
+    const { written_at: _, queue = this.#options.queue, ...send } = message;
+    // Each time, since the ticket may have been closed unheard, and a message alone opens one in the default queue.
+    if (queue && !send.to) {
+      await this.#requests.once({ request_help: { queue } }).catch((error) => {
+        if (passes(error)) throw error;
+      });
+    }
+    return this.#requests.once({ send });
   }
 
   /** @param {T.Welcome} [welcome] */
   #begin(welcome) {
     this.welcome = welcome;
     if (!welcome) return this.#setState("reconnecting");
-    this.#outbox.load();
-    this.emit("unsent");
-    for (const message of this.unsent) {
-      // A refusal shows in `unsent`.
-      if (!message.error && !this.#sending.has(message.client_id)) this.#deliver(message).catch(() => {});
-    }
+    this.#resend();
     if (this.#watchesRoster) this.watchEngineers().catch(() => {});
+    this.#recallTickets().catch(() => {});
     this.#setState("connected");
+  }
+
+  /** A tab that joins a session has not seen the frames of its login, and those leave out a closed ticket. */
+  async #recallTickets() {
+    const { tickets } = await this.listTickets(1);
+    for (const ticket of tickets) if ([ticket.uid, ticket.engineer].includes(this.uid)) this.emit("ticket", ticket);
   }
 
   /** @param {T.State} state */

@@ -11,10 +11,16 @@ const CLOCK_CHECK_MS = 2000;
 
 /**
  * @typedef {object} Listener
- * @property {(session?: Session) => void} onSession
+ * @property {(welcome?: Welcome) => void} onSession
  * @property {(frame: Frame) => void} onFrame
  * @property {(cause: Refusal) => void} onEnd
  */
+
+/**
+ * Closes the connection in every tab. It goes through the storage, because a tab that sleeps would miss a note.
+ * @param {Shelf} shelf
+ */
+export const markLogout = (shelf) => shelf.set("logout", randomId());
 
 /** The one connection of an account in this browser, which looks the same from every tab. */
 export class Connection {
@@ -31,6 +37,10 @@ export class Connection {
   #waiting = new Map();
   /** @type {string} */
   #instance;
+  /** @type {string | undefined} The mark of the last logout before this connection. */
+  #logout;
+  /** A later tab's token, which may have replaced ours. */
+  #spareToken = "";
   #resumes = false;
   #watching = new AbortController();
 
@@ -44,6 +54,7 @@ export class Connection {
     this.#shelf = shelf;
     this.#listener = listener;
     this.#instance = shelf.get("instance") ?? randomId();
+    this.#logout = shelf.get("logout");
   }
 
   open() {
@@ -55,6 +66,7 @@ export class Connection {
     addEventListener("pageshow", join, { signal });
     document.addEventListener("freeze", leave, { signal });
     document.addEventListener("resume", join, { signal });
+    addEventListener("storage", () => this.#isLoggedOut && this.close(), { signal });
     addEventListener("online", wake, { signal });
     document.addEventListener("visibilitychange", () => document.hidden || wake(), { signal });
     // Sleep has no event, but shows as a jump of the clock.
@@ -65,6 +77,8 @@ export class Connection {
     }, CLOCK_CHECK_MS);
     signal.onabort = () => clearInterval(clock);
     this.#join();
+    // Only now, or a tab that thaws would pass its token off as the latest.
+    this.#tabs?.post({ token: this.#options.token });
   }
 
   /**
@@ -91,14 +105,18 @@ export class Connection {
     this.#leave();
   }
 
+  get #isLoggedOut() {
+    return (this.#shelf.get("logout") ?? this.#logout) !== this.#logout;
+  }
+
   #join() {
     if (this.#tabs) return;
+    if (this.#isLoggedOut) return this.close();
     this.#tabs = new Tabs(this.#shelf, {
       onRole: (leads) => this.#setRole(leads),
       onRollCall: () => this.#announce(this.#session),
       onNote: (note, isOwn) => this.#receive(note, isOwn),
     });
-    this.#tabs.post({ token: this.#options.token });
     this.#tabs.callRoll();
   }
 
@@ -116,10 +134,17 @@ export class Connection {
     if (!leads) return;
     this.#driver = new Driver(this.#options, {
       login: () => this.#login(),
+      takeSpareToken: () => this.#takeSpareToken(),
       onSession: (welcome) => this.#announce(welcome && { ...welcome, id: randomId() }),
       onFrame: (frame) => this.#tabs?.post({ frame }),
-      onEnd: (end) => this.#tabs?.post({ end }),
+      onEnd: (end) => this.#tabs?.post({ end, token: this.#options.token }),
     });
+  }
+
+  #takeSpareToken() {
+    const token = this.#spareToken;
+    this.#spareToken = "";
+    return token;
   }
 
   /** The tabs are one instance to the server, so that each may resume another's session. */
@@ -144,7 +169,10 @@ export class Connection {
     this.#resumes = true;
     for (const resolve of this.#waiting.values()) resolve({ error: DISCONNECTED });
     this.#waiting.clear();
-    if (!this.#watching.signal.aborted) this.#listener.onSession(session);
+    if (this.#watching.signal.aborted) return;
+    if (!session) return this.#listener.onSession();
+    const { id: _, ...welcome } = session;
+    this.#listener.onSession(welcome);
   }
 
   /** @param {Status} [status] */
@@ -161,6 +189,8 @@ export class Connection {
   #receive({ id, request, reply, frame, standing, token, wake, end }, isOwn) {
     // A rival that is about to step down says nothing about our session.
     if ((standing || end) && this.#driver && !isOwn) return;
+    // A token other than the refused one gets its turn when the leader has left.
+    if (end?.code === "unauthorized" && token !== this.#options.token) return;
     if (request) this.#forward(id, request);
     else if (frame) this.#listener.onFrame(frame);
     else if (end) this.close(end);
@@ -172,7 +202,7 @@ export class Connection {
       this.#instance = standing.instance;
       this.#setStatus(standing.status);
       this.#setSession(standing.session);
-    } else if (this.#driver && token !== this.#options.token) this.#driver.spareToken = token;
+    } else if (token !== this.#options.token) this.#spareToken = token;
   }
 
   /**

@@ -3,8 +3,11 @@
 import { Emitter } from "./emitter.js";
 
 const TYPING_REPEAT_MS = 2500;
-const TYPING_SHOWN_MS = 5000;
+export const TYPING_SHOWN_MS = 5000;
 const BEHIND_RETRY_MS = 3000;
+
+/** @param {string} [uid] As a `Conversation` takes it. */
+export const draftKey = (uid) => `draft ${uid ?? ""}`;
 
 /**
  * One user's conversation with the desk, kept whole: what a reconnect or another device took comes from the history.
@@ -18,6 +21,7 @@ export class Conversation extends Emitter {
   /** Only the history moves it, since live messages may have gaps between them. */
   #after = "";
   #reading = Promise.resolve();
+  #isCatchUpQueued = false;
   #stops;
   #retry = 0;
   #typedAt = 0;
@@ -33,21 +37,25 @@ export class Conversation extends Emitter {
   /**
    * @param {Client} client
    * @param {string} [uid] The user, for an engineer. A user leaves it out.
+   * @param {Message[]} [received] What came before it was made. It is shown even if the history cannot be read.
    */
-  constructor(client, uid) {
+  constructor(client, uid, received = []) {
     super();
     this.client = client;
     this.uid = uid;
+    this.#add(received, false);
     this.#stops = [
       client.on("message", (message) => this.#receive(message)),
       client.on("sent", (message) => this.#receive(message)),
       client.on("unsent", () => this.emit("change")),
       client.on("read", (read) => this.#noteRead(read)),
       client.on("signal", ({ from, kind }) => kind === "typing" && this.#isWith(from) && this.#showTyping(true)),
-      client.on("missed", () => this.#catchUp()),
-      client.on("state", (state) => state === "connected" && this.#catchUp()),
+      client.on("missed", () => this.catchUp()),
+      // A ticket that comes back brings nothing of what a colleague took or wrote.
+      client.on("ticket", (ticket) => ticket.uid === uid && this.catchUp()),
+      client.on("state", (state) => state === "connected" && this.catchUp()),
     ];
-    if (client.state === "connected") this.#catchUp();
+    if (client.state === "connected") this.catchUp();
   }
 
   get unsent() {
@@ -56,16 +64,16 @@ export class Conversation extends Emitter {
 
   get unread() {
     const start = this.messages.findLastIndex(({ sent_at }) => sent_at <= this.readAt) + 1;
-    return this.isLoaded ? this.messages.slice(start).filter((message) => this.isIncoming(message)).length : 0;
+    return this.messages.slice(start).filter((message) => this.isIncoming(message)).length;
   }
 
   /** @returns {string} What has been typed and not sent. It survives a reload. */
   get draft() {
-    return this.client.shelf.get(`draft ${this.uid ?? ""}`) ?? "";
+    return this.client.shelf.get(draftKey(this.uid)) ?? "";
   }
 
   set draft(text) {
-    this.client.shelf.set(`draft ${this.uid ?? ""}`, text || undefined);
+    this.client.shelf.set(draftKey(this.uid), text || undefined);
   }
 
   /** @param {Message} message */
@@ -115,19 +123,23 @@ export class Conversation extends Emitter {
     clearTimeout(this.#retry);
   }
 
-  #catchUp() {
-    clearTimeout(this.#retry);
+  /** Reads what is new in the history. An engineer is sent nothing of a ticket that waits, or is a colleague's. */
+  catchUp() {
+    if (this.#isCatchUpQueued) return;
+    this.#isCatchUpQueued = true;
     this.#read(async () => {
+      this.#isCatchUpQueued = false;
+      clearTimeout(this.#retry);
       let page;
       do {
         const after = this.#after;
         page = await this.client.history(after ? { uid: this.uid, after, limit: 500 } : { uid: this.uid });
         if (after) this.#addPage(page, true);
-        else this.#addOlder(page);
+        else this.#addNewest(page);
         this.#after = page.after ?? after;
         page.more &&= Boolean(after);
       } while (page.more);
-      if (page.behind) this.#retry = setTimeout(() => this.#catchUp(), BEHIND_RETRY_MS);
+      if (page.behind) this.#retry = setTimeout(() => this.catchUp(), BEHIND_RETRY_MS);
     });
   }
 
@@ -148,6 +160,17 @@ export class Conversation extends Emitter {
         this.emit("change");
       });
     return this.#reading;
+  }
+
+  /**
+   * Messages from before the page may have a gap after them, so they wait for `loadOlder`.
+   * @param {History} page
+   */
+  #addNewest(page) {
+    const start = (page.more && page.messages[0]?.sent_at) || 0;
+    this.messages = this.messages.filter(({ sent_at }) => sent_at > start);
+    this.#ids = new Set(this.messages.map(({ message_id }) => message_id));
+    this.#addOlder(page);
   }
 
   /** @param {History} page */

@@ -8,6 +8,7 @@ const STABLE_SESSION_MS = 5000;
 /**
  * @typedef {object} Owner
  * @property {() => Frame} login The next login, without its token.
+ * @property {() => string} takeSpareToken Another tab's token, or nothing. Each is given once.
  * @property {(welcome?: Welcome) => void} onSession Without a welcome, the session is over.
  * @property {(frame: Frame) => void} onFrame
  * @property {(cause: Refusal) => void} onEnd
@@ -23,8 +24,6 @@ export class Driver {
   #isStopped = false;
   #isTokenFresh = false;
   #stopWaiting = () => {};
-  /** A later tab's token, which may have replaced ours. */
-  spareToken = "";
 
   /**
    * @param {Options} options Its `token` is kept current.
@@ -33,7 +32,8 @@ export class Driver {
   constructor(options, owner) {
     this.#options = options;
     this.#owner = owner;
-    this.#run();
+    // A browser throws at an address that it will not open, such as an insecure one on a secure page.
+    this.#run().catch(({ message }) => this.#isStopped || owner.onEnd({ code: "bad_request", message }));
   }
 
   /**
@@ -96,8 +96,7 @@ export class Driver {
 
   /** Says whether there is another token to try. */
   async #replaceToken() {
-    let token = this.spareToken;
-    this.spareToken = "";
+    let token = this.#owner.takeSpareToken();
     if (!token && !this.#isTokenFresh) {
       this.#isTokenFresh = true;
       token = (await this.#options.refreshToken?.().catch(() => "")) ?? "";

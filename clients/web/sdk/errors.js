@@ -11,7 +11,7 @@ export class DeskwireError extends Error {
   constructor({ code, message, retry_after_ms = 0 }) {
     super(message ?? code);
     this.name = "DeskwireError";
-    /** One of the protocol's codes, or `disconnected`, `revoked` or `closed`. */
+    /** One of the protocol's codes, or `disconnected`, `expired`, `revoked` or `closed`. */
     this.code = code;
     this.retry_after_ms = retry_after_ms;
   }

@@ -14,8 +14,7 @@ export class Link {
   #lastId = 0;
   #deadline = 0;
   #hasEnded = false;
-  // A hidden tab may ping late. The browser's own pongs keep the session meanwhile.
-  #pinger = setInterval(() => this.ping(), PING_INTERVAL_MS);
+  #pinger;
   /** @type {(cause: Refusal) => void} */
   #settle = () => {};
   /** @type {Promise<Refusal>} */
@@ -32,6 +31,8 @@ export class Link {
     this.#timeoutMs = timeoutMs;
     this.#onFrame = onFrame;
     this.#socket = new WebSocket(url.replace(/^http/, "ws"));
+    // A hidden tab may ping late. The browser's own pongs keep the session meanwhile.
+    this.#pinger = setInterval(() => this.ping(), PING_INTERVAL_MS);
     this.#opened = new Promise((resolve) => this.#socket.addEventListener("open", resolve));
     this.#socket.onmessage = ({ data }) => this.#receive(withNumbers(JSON.parse(data)));
     this.#socket.onclose = () => this.end();

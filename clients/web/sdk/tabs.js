@@ -48,7 +48,8 @@ export class Tabs {
   callRoll() {
     if (this.#leads) return;
     if (!this.#shelf.get("led")) return this.#lead();
-    this.#channel.postMessage({ isRollCall: true });
+    // A leader answers any rank below its own.
+    this.#channel.postMessage({ rank: 0 });
     this.#takeover ||= setTimeout(() => this.#lead(), PATIENCE_MS);
   }
 
@@ -84,7 +85,7 @@ export class Tabs {
     this.#member.onRollCall();
   }
 
-  /** @param {{note?: object, rank?: number, isRollCall?: boolean, isVacant?: boolean}} message */
+  /** @param {{note?: object, rank?: number, isVacant?: boolean}} message */
   #receive({ note, rank = 0, isVacant }) {
     if (note) this.#member.onNote(note, false);
     else if (this.#leads && rank < this.#rank) this.#answer();

@@ -13,6 +13,7 @@
  * @property {string} uid
  * @property {string} token
  * @property {() => Promise<string>} [refreshToken] Asked once when the token is refused.
+ * @property {string} [queue] Where a message without `to` opens its ticket. The default queue when left out.
  * @property {Status} [status] Online when left out.
  * @property {number} [replyTimeoutMs] The silence after which a link counts as dead. 10 s when left out.
  */
@@ -40,7 +41,7 @@
 
 /**
  * A message without a receipt. With `error`, a code, it has been refused and waits for `send` or `discard`.
- * @typedef {Content & {client_id: string, written_at: number, error?: string}} Unsent
+ * @typedef {Content & {client_id: string, written_at: number, queue?: string, error?: string}} Unsent
  */
 
 /** @typedef {{message_id: string, client_id: string, sent_at: number}} Receipt */
@@ -111,7 +112,7 @@
  * @property {undefined} unsent `Client.unsent` has changed.
  * @property {object} missed Another device took messages, which are in the history.
  * @property {Signal} signal
- * @property {Ticket} ticket
+ * @property {Ticket} ticket At each change. Also, in each new session, a user's latest and those that an engineer holds.
  * @property {Read} read By the other side, or by this account in any tab or on any device.
  * @property {Status} status This device's, set in any tab.
  * @property {Presence[]} roster After `watchEngineers`, and again in each new session.

@@ -56,3 +56,10 @@ export const iconButton = (label, outline, onclick) =>
   h("button", { type: "button", class: "icon-button", "aria-label": label, title: label, onclick }, icon(outline));
 
 export const CROSS = "M6 6l12 12M18 6 6 18";
+
+/**
+ * Whether the key belongs to an input method. Safari ends a composition before the key that ends it, and marks that
+ * key only by its code.
+ * @param {KeyboardEvent} event
+ */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;

@@ -9,7 +9,7 @@ export class Client extends Emitter<T.ClientEvents> {
     state: T.State;
     /** @type {DeskwireError | undefined} Why it is closed. */
     error: DeskwireError | undefined;
-    /** @type {T.Welcome | undefined} */
+    /** @type {T.Welcome | undefined} What the server said at this session's login. */
     welcome: T.Welcome | undefined;
     uid: string;
     /** What this browser keeps for the account. */
@@ -21,7 +21,7 @@ export class Client extends Emitter<T.ClientEvents> {
     connect(): Promise<void>;
     /** Closes this tab's client. Other tabs go on, and unsent messages are kept. */
     close(): void;
-    /** Closes every tab's client, and forgets drafts and unsent messages. */
+    /** Closes every tab's client, also without a connection, and forgets drafts and unsent messages. */
     logout(): Promise<void>;
     /**
      * Messages to one recipient arrive once and in order, also through a reload.

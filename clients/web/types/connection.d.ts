@@ -1,10 +1,4 @@
-/** @typedef {Welcome & {id: string}} Session */
-/**
- * @typedef {object} Listener
- * @property {(session?: Session) => void} onSession
- * @property {(frame: Frame) => void} onFrame
- * @property {(cause: Refusal) => void} onEnd
- */
+export function markLogout(shelf: Shelf): void;
 /** The one connection of an account in this browser, which looks the same from every tab. */
 export class Connection {
     /**
@@ -31,12 +25,12 @@ export type Session = Welcome & {
     id: string;
 };
 export type Listener = {
-    onSession: (session?: Session) => void;
+    onSession: (welcome?: Welcome) => void;
     onFrame: (frame: Frame) => void;
     onEnd: (cause: Refusal) => void;
 };
+import type { Shelf } from "./storage.js";
 import type { Frame } from "./types.js";
 import type { Refusal } from "./types.js";
 import type { Options } from "./types.js";
-import type { Shelf } from "./storage.js";
 import type { Welcome } from "./types.js";

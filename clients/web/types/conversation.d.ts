@@ -1,3 +1,5 @@
+export const TYPING_SHOWN_MS: 5000;
+export function draftKey(uid?: string): string;
 /**
  * One user's conversation with the desk, kept whole: what a reconnect or another device took comes from the history.
  * `arrived` is for each new message from the other side.
@@ -10,8 +12,9 @@ export class Conversation extends Emitter<{
     /**
      * @param {Client} client
      * @param {string} [uid] The user, for an engineer. A user leaves it out.
+     * @param {Message[]} [received] What came before it was made. It is shown even if the history cannot be read.
      */
-    constructor(client: Client, uid?: string);
+    constructor(client: Client, uid?: string, received?: Message[]);
     /** @type {Message[]} Oldest first. */
     messages: Message[];
     isLoaded: boolean;
@@ -42,6 +45,8 @@ export class Conversation extends Emitter<{
     /** @param {number} [limit] */
     loadOlder(limit?: number): Promise<void>;
     close(): void;
+    /** Reads what is new in the history. An engineer is sent nothing of a ticket that waits, or is a colleague's. */
+    catchUp(): void;
     #private;
 }
 import type { Message } from "./types.js";

@@ -1,6 +1,7 @@
 /**
  * @typedef {object} Owner
  * @property {() => Frame} login The next login, without its token.
+ * @property {() => string} takeSpareToken Another tab's token, or nothing. Each is given once.
  * @property {(welcome?: Welcome) => void} onSession Without a welcome, the session is over.
  * @property {(frame: Frame) => void} onFrame
  * @property {(cause: Refusal) => void} onEnd
@@ -12,8 +13,6 @@ export class Driver {
      * @param {Owner} owner
      */
     constructor(options: Options, owner: Owner);
-    /** A later tab's token, which may have replaced ours. */
-    spareToken: string;
     /**
      * @param {Frame} request
      * @returns {Promise<Frame>}
@@ -29,6 +28,10 @@ export type Owner = {
      * The next login, without its token.
      */
     login: () => Frame;
+    /**
+     * Another tab's token, or nothing. Each is given once.
+     */
+    takeSpareToken: () => string;
     /**
      * Without a welcome, the session is over.
      */

@@ -6,7 +6,7 @@ export const CLOSED: Refusal;
 export class DeskwireError extends Error {
     /** @param {Refusal} refusal */
     constructor({ code, message, retry_after_ms }: Refusal);
-    /** One of the protocol's codes, or `disconnected`, `revoked` or `closed`. */
+    /** One of the protocol's codes, or `disconnected`, `expired`, `revoked` or `closed`. */
     code: string;
     retry_after_ms: number;
 }

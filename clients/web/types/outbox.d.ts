@@ -1,3 +1,4 @@
+export function hasExpired({ written_at }: Unsent): boolean;
 /** Messages without a receipt, kept through a reload. Each has its own key, so that tabs never overwrite each other. */
 export class Outbox {
     /**
@@ -11,9 +12,10 @@ export class Outbox {
     load(): void;
     /**
      * @param {Content} content
+     * @param {string} [queue] Kept with it, since a page with another may be the one to send it.
      * @returns {Unsent}
      */
-    add({ to, client_id, text, content_type, data, attachment }: Content): Unsent;
+    add({ to, client_id, text, content_type, data, attachment }: Content, queue?: string): Unsent;
     /**
      * @param {string} clientId
      * @param {Unsent} [message] Removes it when left out.

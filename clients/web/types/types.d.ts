@@ -16,6 +16,10 @@ export type Options = {
      */
     refreshToken?: (() => Promise<string>) | undefined;
     /**
+     * Where a message without `to` opens its ticket. The default queue when left out.
+     */
+    queue?: string | undefined;
+    /**
      * Online when left out.
      */
     status?: Status | undefined;
@@ -71,6 +75,7 @@ export type Message = Content & {
 export type Unsent = Content & {
     client_id: string;
     written_at: number;
+    queue?: string;
     error?: string;
 };
 export type Receipt = {
@@ -198,6 +203,9 @@ export type ClientEvents = {
      */
     missed: object;
     signal: Signal;
+    /**
+     * At each change. Also, in each new session, a user's latest and those that an engineer holds.
+     */
     ticket: Ticket;
     /**
      * By the other side, or by this account in any tab or on any device.

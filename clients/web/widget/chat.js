@@ -14,7 +14,7 @@ export class Chat {
    * @param {Settings} settings
    * @param {() => void} onChange
    */
-  constructor(client, { queue, title = t("title"), greeting = t("greeting") }, onChange) {
+  constructor(client, { title = t("title"), greeting = t("greeting") }, onChange) {
     this.client = client;
     this.conversation = new Conversation(client);
     this.conversation.on("change", onChange);
@@ -23,9 +23,7 @@ export class Chat {
 
     const intro = h("div", { class: "intro" }, h("h3", {}, t("hello")), h("p", {}, greeting));
     this.transcript = new Transcript(this.conversation, { intro, nameOf: (uid) => uid || title });
-    // A message alone would open the ticket in the default queue.
-    const beforeSend = () => queue && !this.card.isOpen && client.requestHelp({ queue }).catch(() => {});
-    this.composer = new Composer(this.conversation, { dropZone: this.element, beforeSend });
+    this.composer = new Composer(this.conversation, { dropZone: this.element });
     this.element.append(this.transcript.element, this.card.element, this.composer.element);
   }
 

@@ -1,5 +1,6 @@
 /** @import {Client} from "../sdk/client.js" */
 /** @import {Ticket} from "../sdk/types.js" */
+import { compareTickets } from "../sdk/tickets.js";
 import { fill, h, icon, iconButton } from "../shared/dom.js";
 import { t } from "./strings.js";
 
@@ -23,9 +24,6 @@ export class TicketCard {
     this.#client = client;
     this.#onChange = onChange;
     client.on("ticket", (ticket) => this.#update(ticket));
-    client.on("state", (state) => {
-      if (state === "connected") this.#await(client.listTickets().then(({ tickets }) => tickets[0]));
-    });
   }
 
   get isOpen() {
@@ -39,17 +37,15 @@ export class TicketCard {
     this.element.querySelector("button")?.focus();
   }
 
-  /** @param {Promise<Ticket | undefined>} reply A refusal leaves the card as it is, to be tried again. */
+  /** @param {Promise<Ticket>} reply A refusal leaves the card as it is, to be tried again. */
   #await(reply) {
-    reply.then((ticket) => ticket && this.#update(ticket)).catch(() => {});
+    reply.then((ticket) => this.#update(ticket)).catch(() => {});
   }
 
   /** @param {Ticket} ticket */
   #update(ticket) {
     const known = this.ticket;
-    const lead = known ? +ticket.ticket_id - +known.ticket_id || ticket.changed_at - known.changed_at : 1;
-    if ((lead || ticket.version - (known?.version ?? 0)) < 0 || JSON.stringify(ticket) === JSON.stringify(known))
-      return;
+    if (known && (compareTickets(ticket, known) < 0 || JSON.stringify(ticket) === JSON.stringify(known))) return;
     this.ticket = ticket;
     this.#isConfirming &&= this.isOpen;
     this.#draw();
@@ -66,11 +62,15 @@ export class TicketCard {
   }
 
   /** @param {Ticket} ticket */
-  #confirmation({ ticket_id }) {
+  #confirmation({ ticket_id, state }) {
+    // No engineer gets the messages of a ticket that is closed while it waits.
+    const withdraws = state === "TICKET_STATE_QUEUED";
     const keep = h("button", { class: "pill", onclick: () => this.askToEnd(false) }, t("keep"));
     const onclick = () => this.#await(this.#client.closeTicket(ticket_id));
-    const end = h("button", { class: "pill primary", onclick }, t("end"));
-    return h("div", { class: "card" }, h("b", {}, t("confirmEnd")), h("div", { class: "choices" }, keep, end));
+    const end = h("button", { class: "pill primary", onclick }, t(withdraws ? "withdraw" : "end"));
+    const question = h("b", {}, t(withdraws ? "confirmWithdraw" : "confirmEnd"));
+    const warning = withdraws && h("small", {}, t("unanswered"));
+    return h("div", { class: "card" }, question, warning, h("div", { class: "choices" }, keep, end));
   }
 
   /** @param {Ticket} ticket */

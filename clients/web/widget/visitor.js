@@ -45,8 +45,12 @@ export class Visitor {
 
   /** @returns {Promise<Identity | undefined>} Nothing if the visitor is not signed in there. */
   async askSite() {
-    if (!this.#settings.identityUrl) return;
-    const response = await fetch(this.#settings.identityUrl, { cache: "no-store" });
+    const { identityUrl } = this.#settings;
+    if (!identityUrl) return;
+    const ask = (/** @type {RequestCredentials} */ credentials) =>
+      fetch(identityUrl, { cache: "no-store", credentials });
+    // An address on another origin may allow only requests without cookies.
+    const response = await ask("include").catch(() => ask("same-origin"));
     if (!response.ok && response.status !== 401) throw new Error(`data-identity-url answered ${response.status}`);
     return response.status === 200 ? response.json() : undefined;
   }

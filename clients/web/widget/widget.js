@@ -1,6 +1,6 @@
 /** @import {Settings} from "./mount.js" */
 import { Client } from "../sdk/client.js";
-import { fill, h, icon, iconButton, setText } from "../shared/dom.js";
+import { fill, h, icon, iconButton, isComposing, setText } from "../shared/dom.js";
 import { Chat } from "./chat.js";
 import { t } from "./strings.js";
 import { Visitor } from "./visitor.js";
@@ -36,7 +36,7 @@ export class Widget {
     role: "dialog",
     tabindex: -1,
     hidden: true,
-    onkeydown: (event) => event.key === "Escape" && !event.isComposing && this.close(),
+    onkeydown: (event) => event.key === "Escape" && !isComposing(event) && this.close(),
   });
 
   /** @param {Settings} settings */
@@ -99,7 +99,8 @@ export class Widget {
       const fresh = await this.#visitor.askSite();
       return fresh?.uid === uid ? fresh.token : "";
     };
-    const client = new Client({ url: this.#settings.url, uid, token, refreshToken });
+    const { url, queue } = this.#settings;
+    const client = new Client({ url, uid, token, refreshToken, queue });
     const chat = new Chat(client, this.#settings, () => this.#draw());
     this.#chat = chat;
     this.#panel.append(chat.element);

@@ -137,6 +137,15 @@ impl Browser {
         self.driver.post("actions", json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions }] })).await;
     }
 
+    /// Sends the key that ends a composition as Safari does: after it, and marked only by its code.
+    pub async fn press_for_input_method(&self, key: &str) {
+        // The browser itself does nothing with such a key, as it would with an Escape in a search field.
+        self.eval("addEventListener('keydown', (event) => event.preventDefault(), { capture: true, once: true })")
+            .await;
+        let event = json!({ "type": "rawKeyDown", "key": key, "windowsVirtualKeyCode": 229 });
+        self.devtools("Input.dispatchKeyEvent", event).await;
+    }
+
     /// Writes in the textbox named "Message", and presses Enter.
     pub async fn say(&self, text: &str) {
         self.type_in(&named("Message"), &format!("{text}{ENTER}")).await;
@@ -157,6 +166,11 @@ impl Browser {
     /// A command of the Chrome DevTools Protocol, for the current tab.
     pub async fn devtools(&self, command: &str, parameters: Value) -> Value {
         self.driver.post("goog/cdp/execute", json!({ "cmd": command, "params": parameters })).await
+    }
+
+    /// `frozen` or `active`, for the current tab.
+    pub async fn set_lifecycle(&self, state: &str) {
+        self.devtools("Page.setWebLifecycleState", json!({ "state": state })).await;
     }
 
     pub async fn resize(&self, (width, height): (u32, u32)) {

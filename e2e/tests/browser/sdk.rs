@@ -3,6 +3,7 @@
 mod messages;
 mod sessions;
 mod tabs;
+mod tickets;
 
 use std::net::SocketAddr;
 
@@ -13,7 +14,7 @@ use deskwire_e2e::browser::{Browser, Site};
 use deskwire_e2e::{Center, Client, Relay, Sandbox, Standalone};
 use serde_json::{Value, json};
 
-/// Leaves `client` and `conversation` in the page, and in `states` and `received` what the client has emitted.
+/// Leaves `client` and `conversation` in the page, and in `states`, `received` and `tickets` what it has emitted.
 const START_CLIENT: &str = "
     const [server, options] = args;
     const { Client, Conversation } = await import(`http://${server}/sdk/index.js`);
@@ -21,6 +22,8 @@ const START_CLIENT: &str = "
     Object.assign(window, { client, conversation: new Conversation(client), states: [], received: [], refreshes: 0 });
     client.on('state', (state) => states.push(state));
     client.on('message', ({ text }) => received.push(text));
+    window.tickets = [];
+    client.on('ticket', (ticket) => tickets.push(ticket));
     client.connect().catch(() => {});";
 
 const CONNECTED: &str = "client.state === 'connected'";

@@ -1,5 +1,6 @@
 //! Once, in order, and with no gap.
 
+use deskwire_e2e::message_to;
 use deskwire_schemas::v1::Platform;
 use serde_json::json;
 
@@ -82,4 +83,48 @@ async fn a_request_that_the_server_cannot_take_fails_alone() {
     }
     page.browser.eval("client.send({ text: 'half of ' + '😀'[0] })").await;
     assert_eq!(alice.receive().await.text, "half of \u{FFFD}");
+}
+
+#[tokio::test]
+async fn a_message_written_before_the_login_does_not_overtake_those_of_the_last_page() {
+    let (page, mut alice, _server) = scene().await;
+    page.relay.cut();
+    for text in ["first", "second"] {
+        page.browser.reload().await;
+        page.start_client().await;
+        page.browser.run("client.send({ text: args[0] }).catch(() => {});", json!([text])).await;
+    }
+    page.relay.restore();
+    assert_eq!([alice.receive().await.text, alice.receive().await.text], ["first", "second"]);
+}
+
+#[tokio::test]
+async fn a_send_that_has_waited_for_over_a_day_is_not_repeated_until_the_person_retries() {
+    let (page, mut alice, _server) = scene().await;
+    page.relay.cut();
+    page.start_client().await;
+    let wait_a_day = "
+        window.outcome = client.send({ text: 'old' }).then(() => 'sent', ({ code }) => code);
+        const now = Date.now;
+        Date.now = () => now() + 25 * 3_600_000;";
+    page.browser.run(wait_a_day, json!([])).await;
+    page.relay.restore();
+    assert_eq!(page.browser.eval("outcome").await, "expired");
+
+    page.browser.eval("client.send({ text: 'new' }).then(() => client.send(client.unsent[0]))").await;
+    assert_eq!([alice.receive().await.text, alice.receive().await.text], ["new", "old"]);
+}
+
+#[tokio::test]
+async fn messages_from_before_the_newest_page_leave_no_gap_in_a_conversation() {
+    let (page, mut alice, _server) = scene().await;
+    page.connect().await;
+    alice.submit_all((0..60).map(|number| message_to("C1", &number.to_string()))).await;
+    page.browser.until("conversation.messages.length === 60").await;
+    let reopen = "
+        const later = new conversation.constructor(client, undefined, conversation.messages.slice(0, 1));
+        await later.loadOlder(5);
+        return later.messages.map(({ text }) => Number(text));";
+    alice.history_of("C1").await;
+    assert_eq!(page.browser.run(reopen, json!([])).await, json!((5..60).collect::<Vec<_>>()));
 }

@@ -56,3 +56,11 @@ async fn a_client_outlives_a_kick_by_its_own_late_login_but_not_by_another_devic
     page.closes_as("kicked").await;
     laptop.set_status(Status::Away).await;
 }
+
+#[tokio::test]
+async fn an_address_that_the_browser_will_not_open_closes_the_client() {
+    let (mut page, _alice, _server) = scene().await;
+    page.options["url"] = format!("http://{}/#fragment", page.relay.address).into();
+    page.start_client().await;
+    page.closes_as("bad_request").await;
+}

@@ -1,6 +1,9 @@
 //! The widget on a customer's site.
 
-use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::http::HeaderMap;
+use axum::http::header::{
+    ACCESS_CONTROL_ALLOW_CREDENTIALS, ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_SECURITY_POLICY, CONTENT_TYPE, COOKIE,
+};
 use axum::response::Html;
 use axum::routing::get;
 use axum::{Json, Router};
@@ -74,6 +77,42 @@ async fn a_site_vouches_for_its_customer_in_the_tag_or_at_an_address() {
     browser.say("Yes").await;
     assert_eq!(alice.receive().await.from, "C42");
     browser.sees_all(BUBBLES, &["Need a hand?", "Yes"]).await;
+}
+
+#[tokio::test]
+async fn an_identity_address_on_another_host_gets_the_cookies_if_it_allows_them() {
+    let mut site = Site::reserve();
+    let settings = json!({ "allowed_origins": [site.origin] });
+    let (server, browser) = tokio::join!(Standalone::start_with(settings), Browser::start());
+    let desk = server.desk();
+    let mut alice = desk.sc.login("alice").await;
+    let [member, other] = ["C1", "C2"].map(async |uid| json!({ "uid": uid, "token": desk.uc1.account(uid).await }));
+    let (member, other) = tokio::join!(member, other);
+    let (origin, api) = (site.origin.clone(), site.origin.replace("shop", "api.shop"));
+    let page = |path: &str| {
+        let tag =
+            format!("<script src=http://{}/widget.js data-identity-url={api}{path}></script>", desk.uc1.websocket);
+        get(Html(format!("<!doctype html><script>document.cookie = 'member=1; domain=shop.test'</script>{tag}")))
+    };
+    let by_cookie = async |request: HeaderMap| {
+        let allowed = [(ACCESS_CONTROL_ALLOW_ORIGIN, origin), (ACCESS_CONTROL_ALLOW_CREDENTIALS, "true".into())];
+        (allowed, Json(request.contains_key(COOKIE).then_some(member)))
+    };
+    let pages = Router::new()
+        .route("/C1", page("/by-cookie"))
+        .route("/C2", page("/by-address"))
+        .route("/by-cookie", get(by_cookie))
+        .route("/by-address", get(async || ([(ACCESS_CONTROL_ALLOW_ORIGIN, "*")], Json(other))));
+    site.serve(pages).await;
+
+    browser.expect_errors("/by-address");
+    for uid in ["C1", "C2"] {
+        browser.open(&format!("{}/{uid}", site.origin)).await;
+        open_chat(&browser).await;
+        browser.say("Hello").await;
+        assert_eq!(alice.receive().await.from, uid);
+        browser.click(&named("Minimize chat")).await;
+    }
 }
 
 #[tokio::test]

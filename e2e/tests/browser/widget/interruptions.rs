@@ -1,7 +1,7 @@
 //! Restarts, reloads, other tabs and other devices.
 
 use deskwire_e2e::browser::named;
-use deskwire_e2e::eventually;
+use deskwire_e2e::{Sandbox, eventually, loopback};
 use deskwire_schemas::v1::GetUser;
 use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
@@ -94,4 +94,14 @@ async fn an_expired_guest_starts_afresh_with_the_draft() {
     let message = alice.receive().await;
     assert_eq!(message.text, "Where was I?");
     assert_ne!(message.from, guest);
+}
+
+#[tokio::test]
+async fn with_the_database_down_a_reply_is_still_counted_as_unread() {
+    let sandbox = Sandbox::new();
+    let settings = json!({ "db_url": format!("mysql://deskwire@{}/desk", loopback(sandbox.port())) });
+    let Visit { browser, mut alice, guest, server: _server } = Visit::start(settings).await;
+    browser.click(&named("Minimize chat")).await;
+    alice.send(&guest, "Are you there?").await.unwrap();
+    browser.sees_all(".badge", &["1"]).await;
 }

@@ -56,6 +56,7 @@ async fn a_guest_waits_chats_ends_the_chat_and_rates_it() {
     browser.screenshots("widget-chat").await;
 
     browser.click(&named("End chat")).await;
+    browser.sees(".ticket", "End this chat?").await;
     browser.screenshots("widget-ending").await;
     browser.click(".card .primary").await;
     browser.sees(".ticket", "How did we do?").await;
@@ -90,6 +91,7 @@ async fn a_chinese_visitor_composes_with_an_input_method_whose_enter_does_not_se
         let text = if key_code == 13 { "你好" } else { "，" };
         browser.devtools("Input.insertText", json!({ "text": text })).await;
     }
+    browser.press_for_input_method("Escape").await;
     browser.press(&format!("{SHIFT}{ENTER}")).await;
     browser.devtools("Input.insertText", json!({ "text": "我的订单还没有到。" })).await;
     browser.press(ENTER).await;
@@ -106,4 +108,23 @@ async fn a_chinese_visitor_composes_with_an_input_method_whose_enter_does_not_se
     engineer.ask(Request::CloseTicket(CloseTicket { ticket_id })).await.unwrap();
     browser.sees(".ticket", "请为本次服务评分").await;
     browser.screenshots("widget-zh-rating").await;
+}
+
+#[tokio::test]
+async fn a_visitor_who_ends_the_chat_while_waiting_is_told_that_it_withdraws_their_messages() {
+    let server = Standalone::start().await;
+    for (language, [launch, message, end, question, withdraw]) in [
+        ("en-US", ["Chat with us", "Message", "End chat", "withdraw your messages?", "Withdraw"]),
+        ("zh-CN", ["在线咨询", "消息", "结束对话", "撤回留言吗？", "撤回留言"]),
+    ] {
+        let browser = Browser::start_in(language).await;
+        browser.open(&demo(&server.desk())).await;
+        browser.click(&named(launch)).await;
+        browser.type_in(&named(message), &format!("Hello{ENTER}")).await;
+        browser.click(&named(end)).await;
+        browser.sees(".ticket", question).await;
+        browser.screenshots(&format!("widget-withdrawing-{language}")).await;
+        browser.click(&named(withdraw)).await;
+        browser.sees(".stars", "").await;
+    }
 }
