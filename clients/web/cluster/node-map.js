@@ -13,7 +13,7 @@ const STROKES = { up: "h3l1.2-11 1.6 17 1.2-6h3", lost: "h10", gone: "h10" };
 export class NodeMap {
   #summary = h("span", { role: "status" });
   #userSide = h("ul", { class: "user-side" });
-  #deskSide = h("ul", { class: "desk-side" });
+  #deskSide = h("ul");
   element = h(
     "section",
     { class: "card nodes" },

@@ -23,7 +23,7 @@ export class Plot {
   #when = h("span");
   #ticks = h("div", { class: "ticks", "aria-hidden": "true" });
   #since = h("span");
-  #area = h("div", { class: "area", role: "img" });
+  #area = h("div", { role: "img" });
 
   /** @param {Measure} measure */
   constructor(measure) {

@@ -1,9 +1,9 @@
-/** @import {Status} from "../sdk/types.js" */
 /** @import {Desk} from "./desk.js" */
 import { Conversation } from "../sdk/conversation.js";
 import { Composer } from "../shared/composer.js";
 import { h, icon, iconButton } from "../shared/dom.js";
 import { Transcript } from "../shared/transcript.js";
+import { Customer } from "./customer.js";
 import { BACK, CHECK, PERSON, SEARCH, TRANSFER } from "./icons.js";
 import { avatar, update } from "./parts.js";
 import { t } from "./strings.js";
@@ -29,15 +29,19 @@ export class Chat {
   /**
    * @param {Desk} desk
    * @param {string} uid
-   * @param {{onBack: () => void, onSearch: () => void, onDetails: () => void}} owner
+   * @param {{onChange: () => void, onBack: () => void, onSearch: () => void, onDetails: () => void}} owner
    */
-  constructor(desk, uid, { onBack, onSearch, onDetails }) {
+  constructor(desk, uid, { onChange, onBack, onSearch, onDetails }) {
     this.#desk = desk;
     this.uid = uid;
     this.element = h("main", { class: "chat" });
-    this.#conversation = new Conversation(desk.client, uid);
+    this.#conversation = new Conversation(desk.client, uid, desk.inbox.find(uid)?.received);
+    this.customer = new Customer(desk, uid, () => {
+      if (!desk.tickets.held(uid)) this.#conversation.catchUp();
+      onChange();
+    });
     this.transcript = new Transcript(this.#conversation, { nameOf: (uid) => desk.people.nameOf(uid) });
-    this.composer = new Composer(this.#conversation, { dropZone: this.element });
+    this.composer = new Composer(this.#conversation, { dropZone: this.element, uploads: desk.uploadsTo(uid) });
     this.#stopRenaming = desk.people.on("change", () => this.transcript.refresh());
 
     const back = iconButton(t("back"), BACK, onBack);
@@ -50,6 +54,7 @@ export class Chat {
 
   close() {
     this.#stopRenaming();
+    this.customer.close();
     this.transcript.close();
     this.#conversation.close();
   }
@@ -64,8 +69,8 @@ export class Chat {
     if (ticket) askToClose(this.#desk, ticket);
   }
 
-  /** @param {Status} [status] The customer's, once it is known. */
-  draw(status) {
+  draw() {
+    const { status } = this.customer;
     const { people, tickets } = this.#desk;
     const name = people.nameOf(this.uid);
     const about = [status && t(status), tickets.of(this.uid)?.topic].filter(Boolean).join(" · ");

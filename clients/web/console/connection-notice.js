@@ -1,6 +1,7 @@
 /** @import {EngineerClient} from "../sdk/engineer.js" */
 import { h, setText } from "../shared/dom.js";
 import { showDialog } from "./dialog.js";
+import { signOut } from "./identity.js";
 import { t } from "./strings.js";
 
 /**
@@ -21,7 +22,8 @@ function offerToReturn(client) {
   // A refusal comes as a change of state too.
   const reconnect = () => client.connect().catch(() => {});
   const useHere = h("button", { class: "button primary", onclick: reconnect }, t("useHere"));
-  const dialog = showDialog(t("kicked"), h("p", {}, t("kickedHint")), h("footer", {}, useHere));
+  const leave = h("button", { class: "button", onclick: () => signOut(client) }, t("signOut"));
+  const dialog = showDialog(t("kicked"), h("p", {}, t("kickedHint")), h("footer", {}, useHere, leave));
   dialog.classList.add("kicked");
   // Nothing behind it works, and a key that was meant for the composer must not take the session back.
   dialog.onclose = () => (client.state === "closed" ? dialog.showModal() : dialog.remove());

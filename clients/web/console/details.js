@@ -1,13 +1,11 @@
-/** @import {Device, Ticket, User} from "../sdk/types.js" */
+/** @import {Device, Ticket} from "../sdk/types.js" */
+/** @import {Customer} from "./customer.js" */
 /** @import {Desk} from "./desk.js" */
 import { CROSS, h, icon, iconButton } from "../shared/dom.js";
 import { formatTime } from "../shared/strings.js";
 import { DESKTOP, PHONE } from "./icons.js";
 import { avatar, statusPill, update } from "./parts.js";
 import { t } from "./strings.js";
-
-/** Nothing tells an engineer when a customer comes or goes. */
-const REFRESH_MS = 5000;
 
 /** @type {Record<string, string>} */
 const PLATFORMS = {
@@ -25,61 +23,34 @@ const PLATFORMS = {
 /** A customer's profile, ticket and devices. */
 export class Details {
   #desk;
-  #uid;
-  #onChange;
-  #timer = 0;
-  #isClosed = false;
-  #hasNoAccount = false;
+  #customer;
   #content = h("div");
-  /** @type {User | undefined} */
-  user;
 
   /**
    * @param {Desk} desk
-   * @param {string} uid
-   * @param {{onChange: () => void, onDismiss: () => void}} owner
+   * @param {Customer} customer
+   * @param {() => void} onDismiss
    */
-  constructor(desk, uid, { onChange, onDismiss }) {
+  constructor(desk, customer, onDismiss) {
     this.#desk = desk;
-    this.#uid = uid;
-    this.#onChange = onChange;
+    this.#customer = customer;
     this.dismissButton = iconButton(t("dismiss"), CROSS, onDismiss);
     this.element = h("aside", { class: "details", "aria-label": t("details") }, this.dismissButton, this.#content);
-    this.#refresh();
-  }
-
-  close() {
-    this.#isClosed = true;
-    clearTimeout(this.#timer);
   }
 
   draw() {
     const { people, tickets } = this.#desk;
-    const uid = this.#uid;
-    const { profile: { name: _, ...profile } = {}, devices = [], status } = this.user ?? {};
+    const { uid, user, status, hasNoAccount } = this.#customer;
+    const { profile: { name: _, ...profile } = {}, devices = [] } = user ?? {};
     const [name, ticket] = [people.nameOf(uid), tickets.of(uid)];
     update(
       this.#content,
-      h("header", {}, avatar(uid, name), h("h2", { dir: "auto" }, name), this.user && statusPill(status)),
-      this.#hasNoAccount && h("p", { class: "hint" }, t("noAccount")),
+      h("header", {}, avatar(uid, name), h("h2", { dir: "auto" }, name), status && statusPill(status)),
+      hasNoAccount && h("p", { class: "hint" }, t("noAccount")),
       section(t("profile"), facts([[t("id"), uid], ...Object.entries(profile).sort()])),
       ticket && section(t("ticket"), facts(this.#ticketFacts(ticket))),
       devices.length > 0 && section(t("devices"), h("ul", {}, ...devices.map(device))),
     );
-  }
-
-  async #refresh() {
-    try {
-      this.user = await this.#desk.people.fetch(this.#uid);
-      if (this.user.ticket) this.#desk.tickets.note(this.user.ticket);
-      this.#hasNoAccount = false;
-    } catch (/** @type {any} */ error) {
-      this.user = undefined;
-      this.#hasNoAccount = error.code === "not_found";
-    }
-    if (this.#isClosed) return;
-    this.#timer = setTimeout(() => this.#refresh(), REFRESH_MS);
-    this.#onChange();
   }
 
   /**

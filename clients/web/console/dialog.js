@@ -1,3 +1,4 @@
+/** @import {Client} from "../sdk/client.js" */
 /** @import {Child} from "../shared/dom.js" */
 import { CROSS, h, iconButton, setText } from "../shared/dom.js";
 import { t } from "./strings.js";
@@ -19,22 +20,26 @@ export function showDialog(title, ...children) {
 
 /**
  * A dialog that does something to a ticket, and stays open to explain a refusal.
+ * @param {Client} client
  * @param {string} action
  * @param {() => Promise<unknown>} perform
  * @param {Child[]} children
  */
-export function showTicketForm(action, perform, ...children) {
+export function showTicketForm(client, action, perform, ...children) {
   const problem = h("p", { class: "problem", role: "alert" });
   const submit = h("button", { class: "button primary" }, action);
   const cancel = h("button", { type: "button", class: "button", onclick: () => dialog.close() }, t("cancel"));
   const onsubmit = async (/** @type {Event} */ event) => {
     event.preventDefault();
-    submit.disabled = true;
+    // A request cannot be called back, and would run whenever the connection returns.
+    if (client.state !== "connected") return setText(problem, t("notConnected"));
+    setText(problem, "");
+    submit.disabled = cancel.disabled = true;
     await perform().then(
       () => dialog.close(),
       (error) => setText(problem, explain(error)),
     );
-    submit.disabled = false;
+    submit.disabled = cancel.disabled = false;
   };
   const dialog = showDialog(action, h("form", { onsubmit }, ...children, problem, h("footer", {}, submit, cancel)));
   return dialog;

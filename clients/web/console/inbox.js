@@ -2,12 +2,14 @@
 /** @import {Message} from "../sdk/types.js" */
 /** @import {People} from "./people.js" */
 /** @import {Tickets} from "./tickets.js" */
+import { TYPING_SHOWN_MS } from "../sdk/conversation.js";
 import { Emitter } from "../sdk/emitter.js";
 import { Thread } from "./thread.js";
 
 /** Older conversations are found by searching. */
 const LISTED = 200;
-const TYPING_SHOWN_MS = 5000;
+/** Summaries need the database. Tickets and live messages do not, and wait no longer than this for them. */
+const PATIENCE_MS = 2000;
 /** Tickets that come together share one request for their previews. */
 const GATHER_MS = 100;
 
@@ -22,6 +24,9 @@ export class Inbox extends Emitter {
   /** @type {Map<string, Thread>} */
   #threads = new Map();
   #previewTimer = 0;
+  #isLoading = false;
+  /** The `limit` of the request that is due, or 0. */
+  #wanted = 0;
   isLoaded = false;
 
   /**
@@ -54,6 +59,25 @@ export class Inbox extends Emitter {
     return [...this.#threads.values()].reduce((sum, { unread }) => sum + unread, 0);
   }
 
+  /** @param {string} uid */
+  find(uid) {
+    return this.#threads.get(uid);
+  }
+
+  /**
+   * Drops the oldest conversations beyond those that are listed, and gives their uids.
+   * @param {Set<string | undefined>} inUse These stay, as do the unread ones and those of the engineer's tickets.
+   */
+  trim(inUse) {
+    const excess = this.#threads.size - LISTED;
+    if (excess <= 0) return [];
+    const idle = this.threads.filter(({ uid, unread }) => !(unread || inUse.has(uid) || this.#tickets.held(uid)));
+    const dropped = idle.slice(-excess).map(({ uid }) => uid);
+    for (const uid of dropped) this.#threads.delete(uid);
+    this.emit("change");
+    return dropped;
+  }
+
   /**
    * @param {string} uid
    * @param {number} sentAt
@@ -63,14 +87,29 @@ export class Inbox extends Emitter {
     this.emit("change");
   }
 
-  /** @param {number} limit The conversations of the engineer's tickets come whatever it is. */
+  /**
+   * One request at a time, or they would pile up while the database is away.
+   * @param {number} limit The conversations of the engineer's tickets come whatever it is.
+   */
   async #load(limit) {
-    // A server may keep no history, and tickets and live messages still fill the list.
-    const summaries = await this.#client.listConversations(limit).catch(() => []);
-    for (const { uid = "", name, ...summary } of summaries) {
-      this.#people.learn(uid, name);
-      this.#thread(uid).summarize(summary);
+    this.#wanted = Math.max(this.#wanted, limit);
+    if (this.#isLoading) return;
+    this.#isLoading = true;
+    const patience = setTimeout(() => this.#show(), PATIENCE_MS);
+    while (this.#wanted) {
+      const reply = this.#client.listConversations(this.#wanted);
+      this.#wanted = 0;
+      for (const { uid = "", name, ...summary } of await reply.catch(() => [])) {
+        this.#people.learn(uid, name);
+        this.#thread(uid).summarize(summary);
+      }
+      this.#show();
     }
+    clearTimeout(patience);
+    this.#isLoading = false;
+  }
+
+  #show() {
     this.isLoaded = true;
     this.emit("change");
   }

@@ -3,12 +3,11 @@ import { EngineerClient } from "../sdk/engineer.js";
 import { Shelf } from "../sdk/storage.js";
 import { fill, h } from "../shared/dom.js";
 import { describePage, field, gate, takeFragment } from "../shared/page.js";
+import { storedIdentity, storedStatus, storeIdentity, storeStatus } from "./identity.js";
 import { applyPreferences } from "./preferences.js";
 import { t } from "./strings.js";
 import { Workspace } from "./workspace.js";
 
-/** The identity is kept for the browser, so that a new tab needs no sign-in. */
-const browser = new Shelf("deskwire console ");
 /** Carries the reason for a sign-out over the reload that follows it. */
 const tab = new Shelf("deskwire console ", "sessionStorage");
 
@@ -16,7 +15,7 @@ const tab = new Shelf("deskwire console ", "sessionStorage");
 function adoptLink() {
   const fragment = takeFragment();
   const [uid, token] = [fragment.get("uid"), fragment.get("token")];
-  if (uid && token) browser.set("identity", { uid, token });
+  if (uid && token) storeIdentity({ uid, token });
   return Boolean(uid && token);
 }
 
@@ -27,7 +26,7 @@ function showSignIn() {
   const token = h("input", { type: "password", required: true, autocomplete: "current-password" });
   const onSubmit = () => {
     const identity = { uid: uid.value.trim(), token: token.value.trim() };
-    browser.set("identity", identity);
+    storeIdentity(identity);
     work(identity);
   };
   const form = { page: t("page"), hint: t("signInHint"), action: t("signIn"), problem: explain(code), onSubmit };
@@ -44,14 +43,17 @@ function explain(code) {
 /** @param {Identity} identity */
 function work(identity) {
   // A reload must not bring customers to an engineer who is away.
-  const status = browser.get(`status ${identity.uid}`);
+  const status = storedStatus(identity.uid);
   const client = new EngineerClient({ url: new URL(".", location.href).href, status, ...identity });
-  client.on("status", (status) => browser.set(`status ${identity.uid}`, status));
+  client.on("status", (status) => storeStatus(identity.uid, status));
   // A refusal comes as a change of state too.
   client.connect().catch(() => {});
   client.on("state", (state) => {
-    if (state === "closed" && client.error?.code !== "kicked") signOut(identity, client.error?.code);
+    if (state === "closed" && client.error?.code !== "kicked") leave(identity, client.error?.code);
   });
+  // A kicked tab has no connection through which to hear of a sign-out in another.
+  const followSignOut = () => client.state === "closed" && storedIdentity()?.uid !== identity.uid && location.reload();
+  for (const name of ["storage", "pageshow"]) addEventListener(name, followSignOut);
   fill(document.body, new Workspace(client).element);
 }
 
@@ -60,10 +62,12 @@ function work(identity) {
  * @param {Identity} identity
  * @param {string} [code]
  */
-function signOut({ uid, token }, code) {
-  // Another tab may have signed in anew.
-  if (browser.get("identity")?.token === token) browser.set("identity");
-  browser.set(`status ${uid}`);
+function leave({ uid, token }, code) {
+  // Another tab may have signed in anew, since a refusal or since the sign-out that this one slept through.
+  if (code !== "closed" && storedIdentity()?.token === token) {
+    storeIdentity();
+    storeStatus(uid);
+  }
   tab.set("refusal", { uid, code });
   location.reload();
 }
@@ -72,6 +76,6 @@ applyPreferences();
 describePage(`Deskwire ${t("page")}`);
 addEventListener("hashchange", () => adoptLink() && location.reload());
 adoptLink();
-const identity = browser.get("identity");
+const identity = storedIdentity();
 if (identity) work(identity);
 else showSignIn();

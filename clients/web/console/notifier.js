@@ -1,20 +1,16 @@
 /** @import {Desk} from "./desk.js" */
 import { h } from "../shared/dom.js";
+import { Chime } from "./chime.js";
 import { gist } from "./parts.js";
 import { preferences } from "./preferences.js";
 import { t } from "./strings.js";
-
-/** A burst of messages gets one chime. */
-const QUIET_MS = 2000;
 
 /** Tells of what the engineer is not looking at: in the tab's title, to a screen reader, by sound and on the desktop. */
 export class Notifier {
   #desk;
   #view;
   #title = document.title;
-  #chimedAt = 0;
-  /** @type {AudioContext | undefined} */
-  #audio;
+  #chime = new Chime();
   element = h("div", { class: "unseen announcements", "aria-live": "polite" });
 
   /**
@@ -49,7 +45,7 @@ export class Notifier {
     // The transcript announces its own.
     if (!isCurrent) this.element.replaceChildren(h("p", {}, `${name}: ${text}`));
     const { sound, notifications } = preferences();
-    if (sound) this.#chime();
+    if (sound) this.#chime.play();
     if (notifications && !document.hasFocus()) this.#notify(uid, name, text);
   }
 
@@ -71,20 +67,5 @@ export class Notifier {
     } catch {
       // Android lets only a service worker notify.
     }
-  }
-
-  #chime() {
-    // A browser keeps a page silent until the person has used it.
-    if (!navigator.userActivation?.hasBeenActive || Date.now() - this.#chimedAt < QUIET_MS) return;
-    this.#chimedAt = Date.now();
-    this.#audio ??= new AudioContext();
-    const audio = this.#audio;
-    const now = audio.currentTime;
-    const [tone, volume] = [new OscillatorNode(audio, { frequency: 660 }), new GainNode(audio)];
-    tone.frequency.setValueAtTime(880, now + 0.1);
-    volume.gain.setValueAtTime(0.12, now).exponentialRampToValueAtTime(0.001, now + 0.5);
-    tone.connect(volume).connect(audio.destination);
-    tone.start();
-    tone.stop(now + 0.5);
   }
 }

@@ -50,6 +50,12 @@ export class People extends Emitter {
   }
 
   /** @param {string} uid */
+  forget(uid) {
+    this.#names.delete(uid);
+    this.#lookups.delete(uid);
+  }
+
+  /** @param {string} uid */
   learn(uid, name = "") {
     const isNews = name !== (this.#names.get(uid) ?? "");
     this.#names.set(uid, name);

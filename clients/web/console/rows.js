@@ -4,6 +4,7 @@
 /** @import {Desk} from "./desk.js" */
 /** @import {Row} from "./row-list.js" */
 /** @import {Thread} from "./thread.js" */
+import { draftKey } from "../sdk/conversation.js";
 import { gist, shortTime } from "./parts.js";
 import { t } from "./strings.js";
 
@@ -23,7 +24,7 @@ export function threadRows(desk, threads, current) {
   return threads.map((thread) => {
     const { uid, last, unread } = thread;
     const isCurrent = uid === current;
-    const draft = !isCurrent && !unread && stored.has(`draft ${uid}`) ? shelf.get(`draft ${uid}`) : "";
+    const draft = !isCurrent && !unread && stored.has(draftKey(uid)) ? shelf.get(draftKey(uid)) : "";
     const time = last ? shortTime(last.sent_at) : "";
     return { uid, name: desk.people.nameOf(uid), time, unread, isCurrent, ...threadPreview(desk, thread, draft) };
   });
@@ -35,8 +36,9 @@ export function threadRows(desk, threads, current) {
  * @param {string} draft
  * @returns {Pick<Row, "preview" | "mood">}
  */
-function threadPreview({ client, tickets }, { uid, last, typesUntil }, draft) {
-  if (client.unsent.some(({ to, error }) => error && to === uid)) return { preview: t("notSent"), mood: "failed" };
+function threadPreview({ client, tickets, uploads }, { uid, last, typesUntil }, draft) {
+  const hasFailure = uploads.get(uid)?.hasFailure || client.unsent.some(({ to, error }) => error && to === uid);
+  if (hasFailure) return { preview: t("notSent"), mood: "failed" };
   if (typesUntil > Date.now()) return { preview: t("typing"), mood: "typing" };
   if (draft) return { preview: t("draft", gist({ text: draft })), mood: "draft" };
   if (!last) return { preview: tickets.of(uid)?.topic ?? "" };

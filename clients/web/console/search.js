@@ -1,6 +1,6 @@
 /** @import {Message} from "../sdk/types.js" */
 /** @import {Desk} from "./desk.js" */
-import { CROSS, h, icon, iconButton, setText } from "../shared/dom.js";
+import { CROSS, h, icon, iconButton, isComposing, setText } from "../shared/dom.js";
 import { SEARCH } from "./icons.js";
 import { RowList } from "./row-list.js";
 import { foundRow, threadRows } from "./rows.js";
@@ -38,7 +38,7 @@ export class Search {
     this.#messages = new RowList("matches", t("messages"), onChoose);
     this.element = h("div", { class: "lists" }, this.#names.element, this.#messages.element, this.#note, this.#older);
     this.#input.oninput = () => this.#restart();
-    this.#input.addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && this.end());
+    this.#input.addEventListener("keydown", (event) => event.key === "Escape" && !isComposing(event) && this.end());
   }
 
   get isActive() {

@@ -2,6 +2,7 @@
 import { h, setText } from "../shared/dom.js";
 import { field } from "../shared/page.js";
 import { showDialog } from "./dialog.js";
+import { signOut } from "./identity.js";
 import { avatar } from "./parts.js";
 import { prefer, preferences } from "./preferences.js";
 import { t } from "./strings.js";
@@ -16,7 +17,7 @@ export function showSettings({ client, people }) {
     location.reload();
   };
   const name = people.nameOf(client.uid);
-  const signOut = h("button", { class: "button", onclick: () => client.logout() }, t("signOut"));
+  const leave = h("button", { class: "button", onclick: () => signOut(client) }, t("signOut"));
   showDialog(
     t("settings"),
     field(
@@ -27,7 +28,7 @@ export function showSettings({ client, people }) {
     ...notificationSwitch(),
     checkbox(t("sound"), sound, ({ checked }) => prefer({ sound: checked })),
     checkbox(t("singleKeys"), singleKeys, ({ checked }) => prefer({ singleKeys: checked })),
-    h("div", { class: "account" }, avatar(client.uid, name), h("bdi", {}, name), signOut),
+    h("div", { class: "account" }, avatar(client.uid, name), h("bdi", {}, name), leave),
   );
 }
 

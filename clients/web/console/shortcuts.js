@@ -1,4 +1,4 @@
-import { h } from "../shared/dom.js";
+import { h, isComposing } from "../shared/dom.js";
 import { showDialog } from "./dialog.js";
 import { preferences } from "./preferences.js";
 import { t } from "./strings.js";
@@ -28,7 +28,7 @@ const KEY_LABELS = { ArrowDown: "↓", ArrowUp: "↑", Escape: "Esc" };
 /** @param {Record<keyof typeof KEYS, () => void>} actions */
 export function listenForShortcuts(actions) {
   document.addEventListener("keydown", (event) => {
-    if (!event.key || event.isComposing || document.querySelector("dialog[open]")) return;
+    if (!event.key || isComposing(event) || document.querySelector("dialog[open]")) return;
     const chord = chordOf(event);
     if (chord.length === 1 && (isInField() || !preferences().singleKeys)) return;
     const name = NAMES.find((name) => KEYS[name].includes(chord));

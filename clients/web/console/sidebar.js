@@ -100,7 +100,7 @@ export class Sidebar {
   #tab(label, isQueue) {
     const count = h("span", { class: "count" });
     const onclick = () => this.switchList(isQueue);
-    const button = h("button", { class: isQueue ? "queue-tab" : "inbox-tab", onclick }, `${label} `, count);
+    const button = h("button", { class: isQueue && "queue-tab", onclick }, `${label} `, count);
     const show = (/** @type {number} */ number) => {
       button.ariaPressed = `${this.#showsQueue === isQueue}`;
       setText(count, number ? `${number}` : "");

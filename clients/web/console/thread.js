@@ -1,5 +1,7 @@
 /** @import {ConversationSummary, Message} from "../sdk/types.js" */
 
+const KEPT_MESSAGES = 200;
+
 /** What the inbox knows of one conversation, from the server's summary and from the messages since. */
 export class Thread {
   #readAt = 0;
@@ -10,6 +12,8 @@ export class Thread {
   #arrivals = [];
   /** @type {Message | undefined} */
   last;
+  /** @type {Message[]} The latest that came live. They have been acked, and the server may have no history to give. */
+  received = [];
   typesUntil = 0;
 
   /** @param {string} uid */
@@ -33,6 +37,7 @@ export class Thread {
 
   /** @param {Message} message */
   add(message) {
+    if (this.received.push(message) > KEPT_MESSAGES) this.received.shift();
     this.#noteLast(message);
     if (message.from !== this.uid) return;
     this.typesUntil = 0;

@@ -15,7 +15,7 @@ const BY_AVAILABILITY = ["STATUS_ONLINE", "STATUS_BUSY", "STATUS_AWAY"];
  */
 export function askToClose({ client, people, tickets }, { ticket_id, uid }) {
   const close = async () => tickets.note(await client.closeTicket(ticket_id));
-  showTicketForm(t("closeTicket"), close, h("p", {}, t("closeHint", people.nameOf(uid))));
+  showTicketForm(client, t("closeTicket"), close, h("p", {}, t("closeHint", people.nameOf(uid))));
 }
 
 /**
@@ -34,7 +34,8 @@ export function askToTransfer(desk, ticket) {
     const destination = to.value ? { to: to.value } : { queue: queue.value.trim() };
     desk.tickets.note(await desk.client.transfer(ticket, { ...destination, note: note.value.trim() }));
   };
-  showTicketForm(t("transfer"), transfer, field(t("transferTo"), to), queueField, queues, field(t("note"), note));
+  const fields = [field(t("transferTo"), to), queueField, queues, field(t("note"), note)];
+  showTicketForm(desk.client, t("transfer"), transfer, ...fields);
 
   // Without the roster, a queue can still be named.
   findColleagues(desk).then(
@@ -55,10 +56,8 @@ export function askToTransfer(desk, ticket) {
  * @param {Desk} desk
  */
 async function findColleagues({ client, people }) {
-  const { engineers = [] } = (await client.request({ list_engineers: {} })).engineers;
-  /** @type {string[]} */
-  const uids = engineers.map((/** @type {{uid: string}} */ { uid }) => uid);
-  const colleagues = await Promise.all(uids.filter((uid) => uid !== client.uid).map((uid) => people.fetch(uid)));
+  const others = (await client.watchEngineers()).filter(({ uid }) => uid !== client.uid);
+  const colleagues = await Promise.all(others.map(({ uid }) => people.fetch(uid)));
   const rank = (/** @type {{status?: string}} */ { status = "" }) => BY_AVAILABILITY.indexOf(status);
   return colleagues.sort((a, b) => rank(a) - rank(b) || people.nameOf(a.uid).localeCompare(people.nameOf(b.uid)));
 }

@@ -1,6 +1,7 @@
 /** @import {EngineerClient} from "../sdk/engineer.js" */
 /** @import {Ticket} from "../sdk/types.js" */
 import { Emitter } from "../sdk/emitter.js";
+import { compareTickets } from "../sdk/tickets.js";
 
 /** The server tells an engineer of their own tickets, and not of those that wait. */
 const QUEUE_POLL_MS = 3000;
@@ -30,6 +31,15 @@ export class Tickets extends Emitter {
     setInterval(() => this.#poll(), QUEUE_POLL_MS);
   }
 
+  get uids() {
+    return [...this.#latest.keys()];
+  }
+
+  /** @param {string} uid */
+  forget(uid) {
+    this.#latest.delete(uid);
+  }
+
   /** @param {string} uid */
   of(uid) {
     return this.#latest.get(uid);
@@ -47,7 +57,7 @@ export class Tickets extends Emitter {
   /** @param {Ticket} ticket From any source, in any order. */
   note(ticket) {
     const known = this.of(ticket.uid);
-    if (known && !supersedes(ticket, known)) return;
+    if (known && compareTickets(ticket, known) <= 0) return;
     const wasHeld = this.held(ticket.uid)?.ticket_id === ticket.ticket_id;
     this.#latest.set(ticket.uid, ticket);
     if (!wasHeld && this.held(ticket.uid)) this.emit("gained", ticket);
@@ -75,17 +85,7 @@ export class Tickets extends Emitter {
   async #trace(uid) {
     const user = await this.#client.getUser(uid).catch(() => undefined);
     if (user?.ticket) return this.note(user.ticket);
-    this.#latest.delete(uid);
+    this.forget(uid);
     this.emit("change");
   }
-}
-
-/**
- * @param {Ticket} ticket
- * @param {Ticket} known
- */
-function supersedes(ticket, known) {
-  if (ticket.ticket_id !== known.ticket_id) return BigInt(ticket.ticket_id) > BigInt(known.ticket_id);
-  // The time keeps rising when the store has lost writes, and the version does not.
-  return ticket.changed_at > known.changed_at || ticket.version > known.version;
 }

@@ -44,7 +44,7 @@ export class Workspace {
     const panes = h("div", { class: "panes" }, this.#sidebar.element, this.#stage);
     this.element = h("div", { class: "workspace" }, topBar(desk), connectionNotice(client), panes, notifier.element);
 
-    desk.onChange(() => this.#drawSoon());
+    desk.on("change", () => this.#drawSoon());
     fitsThreePanes.onchange = () => this.#showDetails(fitsThreePanes.matches && preferences().details);
     this.#showsDetails = fitsThreePanes.matches && preferences().details;
     this.#listenForShortcuts();
@@ -131,14 +131,14 @@ export class Workspace {
   #open(uid) {
     if (uid && uid === this.#chat?.uid) return;
     this.#chat?.close();
-    this.#details?.close();
     this.#chat = this.#details = undefined;
     this.#tab.set("open", uid);
+    this.#desk.openUid = uid;
     if (uid) {
       const onDetails = () => this.#toggleDetails();
       const [onBack, onSearch] = [() => this.#backToList(), () => this.#search(uid)];
-      this.#chat = new Chat(this.#desk, uid, { onBack, onSearch, onDetails });
-      this.#details = new Details(this.#desk, uid, { onChange: () => this.#drawSoon(), onDismiss: onDetails });
+      this.#chat = new Chat(this.#desk, uid, { onChange: () => this.#drawSoon(), onBack, onSearch, onDetails });
+      this.#details = new Details(this.#desk, this.#chat.customer, onDetails);
     }
     fill(this.#stage, this.#chat?.element ?? emptyStage(), this.#details?.element);
     this.#draw();
@@ -155,7 +155,7 @@ export class Workspace {
     this.#sidebar.draw(chat?.uid);
     this.element.classList.toggle("has-chat", Boolean(chat));
     if (!chat || !details) return;
-    chat.draw(details.user && (details.user.status ?? "STATUS_OFFLINE"));
+    chat.draw();
     chat.detailsButton.ariaExpanded = `${this.#showsDetails}`;
     details.element.hidden = !this.#showsDetails;
     if (this.#showsDetails) details.draw();

@@ -1,6 +1,7 @@
 //! The console, as an engineer uses it. Most customers are clients of the harness.
 
 mod conversations;
+mod outages;
 mod sessions;
 mod tickets;
 

@@ -2,6 +2,7 @@
 
 use deskwire_e2e::browser::{ESCAPE, PHONE, named};
 use deskwire_e2e::message_to;
+use deskwire_schemas::v1::Platform;
 use deskwire_schemas::v1::server_frame::Body;
 use serde_json::json;
 
@@ -116,4 +117,57 @@ async fn a_desktop_notification_names_the_customer_and_opens_their_conversation(
     browser.until("window.shown?.title === 'Ann Lee' && shown.body === 'Anybody?'").await;
     browser.eval("shown.onclick()").await;
     browser.sees_all(BUBBLES, &["Hello", "Anybody?"]).await;
+}
+
+/// As in Safari, audio runs only if it is started during a click or a key.
+const STRICT_AUDIO: &str = "
+    window.AudioContext = class extends AudioContext {
+        #isStarted = false;
+        get state() { return this.#isStarted ? 'running' : 'suspended'; }
+        async resume() { this.#isStarted ||= ['click', 'keydown'].includes(window.event?.type); }
+    };
+    OscillatorNode.prototype.start = function () { window.chimed = this.context.state === 'running'; };
+    OscillatorNode.prototype.stop = () => {};";
+
+#[tokio::test]
+async fn one_click_lets_later_messages_chime() {
+    let shift = Shift::start(json!({})).await;
+    let browser = &shift.browser;
+    browser.devtools("Page.addScriptToEvaluateOnNewDocument", json!({ "source": STRICT_AUDIO })).await;
+    browser.reload().await;
+    browser.sees(".sidebar .hint", "No conversations yet").await;
+    browser.click(".queue-tab").await;
+    let _ann = shift.customer("ann", "Ann", "Hello").await;
+    browser.until("window.chimed").await;
+}
+
+#[tokio::test]
+async fn the_escape_of_an_input_method_neither_leaves_the_composer_nor_ends_a_search() {
+    let shift = Shift::start(json!({})).await;
+    let browser = &shift.browser;
+    let _ann = shift.customer("ann", "Ann", "Hello").await;
+    browser.click(&row("ann")).await;
+    for field in [named("Message"), named("Search")] {
+        browser.type_in(&field, "a").await;
+        browser.press_for_input_method("Escape").await;
+        browser.press("b").await;
+        browser.sees_all(&field, &["ab"]).await;
+    }
+}
+
+#[tokio::test]
+async fn the_inbox_keeps_200_conversations_and_drops_the_oldest_that_is_read_and_not_open() {
+    let shift = Shift::start(json!({})).await;
+    let browser = &shift.browser;
+    let mut phone = shift.desk.sc.login("alice").token(&shift.token).platform(Platform::Ios).await;
+    for number in 0..=200 {
+        let message = json!({ "from": format!("bot{number}"), "to": "alice", "text": "Hello" });
+        shift.desk.admin.post("/v1/messages", message).await;
+    }
+    browser.until("all('.thread').length === 201").await;
+    browser.click(&row("bot1")).await;
+    browser.sees_no(&format!("{} .badge", row("bot1"))).await;
+    phone.mark_read("bot100", 0).await.unwrap();
+    browser.sees_no(&row("bot100")).await;
+    assert_eq!(browser.texts(".thread").await.len(), 200);
 }

@@ -75,3 +75,19 @@ async fn a_restart_and_a_kick_are_shown_and_lose_no_message() {
     browser.sees_all(BUBBLES, &["Hello", "Still here", "From my laptop"]).await;
     browser.sees_no("dialog").await;
 }
+
+#[tokio::test]
+async fn a_kicked_console_signs_out_in_every_tab_and_leaves_the_other_computer_alone() {
+    let shift = Shift::start(json!({})).await;
+    let browser = &shift.browser;
+    let first = browser.tab().await;
+    browser.open_tab(&address(&shift.desk)).await;
+    browser.sees(".status-picker[data-status=STATUS_ONLINE]", "").await;
+    let mut elsewhere = shift.desk.sc.login("alice").token(&shift.token).await;
+    browser.click(&named("Sign out")).await;
+    browser.sees(".gate", "Sign in").await;
+
+    browser.switch_to(&first).await;
+    browser.sees(".gate", "Sign in").await;
+    elsewhere.set_status(Status::Away).await;
+}

@@ -81,3 +81,24 @@ async fn a_transfer_carries_transcript_and_note_to_a_colleague_and_on_to_a_queue
     alice.sees(".sidebar .hint", "Nobody is waiting").await;
     alice.sees_all(".notice > *", &["Transferred by Bruno Sato", "Approved"]).await;
 }
+
+#[tokio::test]
+async fn an_open_transcript_follows_a_ticket_to_a_colleague_and_back() {
+    let shift = Shift::start(json!({})).await;
+    let alice = &shift.browser;
+    let mut ann = shift.customer("ann", "Ann", "One").await;
+    alice.click(&row("ann")).await;
+    let mut carol = shift.desk.sc.login("carol").await;
+    alice.click(&named("Transfer")).await;
+    alice.until("all('option[value=carol]').length").await;
+    alice.type_in("dialog select", "carol").await;
+    alice.click("dialog .primary").await;
+    let ticket = carol.ticket("transferred").await;
+    carol.send("ann", "Two").await.unwrap();
+    alice.sees_all(BUBBLES, &["One", "Two"]).await;
+
+    carol.send("ann", "Three").await.unwrap();
+    carol.transfer(&ticket.ticket_id, "alice", "", "").await.unwrap();
+    ann.send("", "Four").await.unwrap();
+    alice.sees_all(BUBBLES, &["One", "Two", "Three", "Four"]).await;
+}
