@@ -1,8 +1,11 @@
 //! Guessing tokens through a proxy that everybody shares.
 
+use std::time::Duration;
+
 use deskwire_e2e::{Center, Client, HaProxy, Wire};
 use deskwire_schemas::ErrorCode;
 use deskwire_schemas::v1::Error;
+use futures_util::future::join_all;
 use serde_json::json;
 
 use crate::bystander::Bystanders;
@@ -53,4 +56,19 @@ async fn a_trusted_proxy_that_names_no_client_is_never_barred_as_a_whole() {
         let outcome = log_in_from("127.0.0.1", &scene.center, Wire::Tcp, &format!("U{count}"), "guess").await;
         assert_refused(outcome, ErrorCode::Unauthorized);
     }
+}
+
+#[tokio::test]
+async fn guesses_that_come_together_get_no_more_than_the_allowance() {
+    let mut scene = Scene::prepare(json!({})).await;
+    let relay = scene.infra.relay_redis(&mut scene.node).await;
+    scene.node.start().await;
+    let guess = scene.center.login("C1").token("guess").request().await;
+    let mut guessers = join_all((0..200).map(|_| scene.center.connect(Wire::Tcp))).await;
+
+    // All arrive before the store has answered the first.
+    relay.delay(Duration::from_millis(50));
+    let answers = join_all(guessers.iter_mut().map(|guesser| guesser.ask(guess.clone()))).await;
+    let looked_at = answers.iter().filter(|answer| is_refused(answer, ErrorCode::Unauthorized)).count();
+    assert!((1..30).contains(&looked_at), "{looked_at} were looked at");
 }

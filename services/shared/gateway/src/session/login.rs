@@ -48,7 +48,9 @@ impl Session {
             requests::require_id(request_id)?;
             let class = request.check()?;
             let status = if request.status() == Status::Offline { Status::Online } else { request.status() };
-            let slot = timeout(LOGIN_QUEUE_TIME, gateway.login_slots.acquire()).await;
+            // The turn comes first, so that those who wait for it hold no slots.
+            let slot = async { (gateway.turns.take(address, &request.uid).await, gateway.login_slots.acquire().await) };
+            let slot = timeout(LOGIN_QUEUE_TIME, slot).await;
             let _slot = slot.map_err(|_| busy("more logins at once than this node can serve"))?;
             if let Some(wait) = gateway.guesses.lock().wait(address, &request.uid, Instant::now()) {
                 return Err(ErrorCode::RateLimited
