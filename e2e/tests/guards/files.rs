@@ -11,7 +11,14 @@ use crate::support::*;
 
 const FILES: usize = 256;
 
-async fn crowd_the_door(scene: &Scene) -> Vec<TcpStream> {
+pub async fn start_with_few_files() -> Scene {
+    let mut scene = Scene::prepare(json!({})).await;
+    scene.node.run_under("prlimit", &[&format!("--nofile={FILES}")]);
+    scene.node.start().await;
+    scene
+}
+
+pub async fn crowd_the_door(scene: &Scene) -> Vec<TcpStream> {
     let mut silent = Vec::new();
     for _ in 0..4 * FILES {
         silent.push(TcpStream::connect(scene.center.tcp).await.unwrap());
@@ -21,9 +28,7 @@ async fn crowd_the_door(scene: &Scene) -> Vec<TcpStream> {
 
 #[tokio::test]
 async fn clients_cannot_take_the_last_files() {
-    let mut scene = Scene::prepare(json!({})).await;
-    scene.node.run_under("prlimit", &[&format!("--nofile={FILES}")]);
-    scene.node.start().await;
+    let scene = start_with_few_files().await;
     let bystanders = Bystanders::start(&scene.center).await;
 
     let _silent = crowd_the_door(&scene).await;

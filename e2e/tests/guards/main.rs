@@ -13,3 +13,4 @@ mod storms;
 #[allow(dead_code)]
 #[path = "../e2e/support.rs"]
 mod support;
+mod transfers;

@@ -1,5 +1,8 @@
 //! Files: who may put and get them, and what a failure leaves.
 
+mod folders;
+mod interruptions;
+
 use deskwire_e2e::{Admin, FilePort, eventually, file_for};
 use deskwire_schemas::ErrorCode::*;
 use deskwire_schemas::v1::{Attachment, Link, Upload};
@@ -26,6 +29,7 @@ on_each_site!(
     settings: { "attachment_bytes": 1048576, "attachment_quota_bytes": 1048586 },
     a_file_and_a_conversations_files_have_their_limits,
     a_broken_upload_leaves_nothing,
+    only_an_unused_link_can_be_given_up,
 );
 on_each_site!(settings: { "attachment_bytes": 0 }, attachments_can_be_turned_off);
 
@@ -184,6 +188,20 @@ async fn a_broken_upload_leaves_nothing(site: Site) {
     eventually("no file is left", async || site.files().is_empty()).await;
     eventually("the quota is free again", async || user.upload_link(file_for("", MIB)).await.is_ok()).await;
     assert_refused(user.download_link(&link.attachment.unwrap()).await, NotFound);
+}
+
+async fn only_an_unused_link_can_be_given_up(site: Site) {
+    let (files, mut user) = (site.desk.uc1.files(), site.desk.uc1.login("C1").await);
+    let give_up = async |link: &Link| Admin::new(files.0).request(Method::DELETE, &link.path).send().await.unwrap();
+    let unused = user.upload_link(file_for("", MIB)).await.unwrap();
+    let download = user.download_link(unused.attachment.as_ref().unwrap()).await.unwrap();
+    assert_eq!(give_up(&download).await.status(), 403);
+    assert_eq!(give_up(&unused).await.status(), 204);
+
+    let used = user.upload_link(file_for("", MIB)).await.unwrap();
+    assert_eq!(files.put(&used.path, &content(MIB)).await.status(), 200);
+    assert_eq!(give_up(&used).await.status(), 409);
+    assert!(files.download(&mut user, &used.attachment.unwrap()).await == content(MIB));
 }
 
 async fn attachments_can_be_turned_off(site: Site) {

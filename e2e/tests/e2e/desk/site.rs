@@ -101,7 +101,8 @@ impl Site {
     }
 
     pub fn files(&self) -> Vec<PathBuf> {
-        fs::read_dir(&self.attachments).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+        let entries = fs::read_dir(&self.attachments).into_iter().flatten().map(|entry| entry.unwrap().path());
+        entries.filter(|path| !path.ends_with("marks")).collect()
     }
 
     /// The names of the keys, tables and files in which `text` occurs.

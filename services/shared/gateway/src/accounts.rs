@@ -1,5 +1,7 @@
 //! An account as a whole: looking at it, revoking it, exporting it and erasing it.
 
+use std::time::Duration;
+
 use deskwire_schemas::cluster::answer::Found;
 use deskwire_schemas::cluster::notice::News;
 use deskwire_schemas::cluster::question::About;
@@ -8,9 +10,15 @@ use deskwire_schemas::{ErrorCode, limits};
 use deskwire_store::steps::Actor;
 use deskwire_store::steps::account::{Belongings, Erase, EraseReceipts, GetUser, ReadBelongings, Revoke};
 use deskwire_store::{Role, StoreError, answer};
+use rand::distr::{Alphanumeric, SampleString};
 
 use crate::Gateway;
 use crate::attachments::link::{self, Purpose};
+
+/// 190 bits from a secure generator, in letters and digits.
+pub fn random_secret() -> String {
+    Alphanumeric.sample_string(&mut rand::rng(), 32)
+}
 
 impl Gateway {
     /// Looks up a checked uid. Only a backend is shown push ids and invisible devices, and no user a ticket's note.
@@ -81,9 +89,12 @@ impl Gateway {
         while cursor != "0" {
             cursor = self.store.run(&EraseReceipts { uid, cursor: &cursor }).await?;
         }
-        let unfinished =
-            |cause: String| ErrorCode::Unavailable.because(format!("the erasure is not complete yet: {cause}"));
-        self.attachments.delete_due().await.map_err(|error| unfinished(format!("{error:#}")))?;
+        let unfinished = |cause: String| {
+            ErrorCode::Unavailable
+                .because(format!("the erasure is not complete yet: {cause}"))
+                .retry_after(Duration::from_secs(1))
+        };
+        self.attachments.delete_files_of(uid).await.map_err(|error| unfinished(format!("{error:#}")))?;
         if let Ok(asked) = self.ask_desk(Actor::BACKEND, About::Settled(Empty {})) {
             asked.await.map_err(|error| unfinished(error.message))?;
         }

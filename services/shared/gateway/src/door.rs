@@ -15,6 +15,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::attachments::Transfer;
 use crate::lobby::{self, Place, Seat};
 use crate::proxy::{self, Preamble};
 use crate::session::{Session, busy};
@@ -56,7 +57,7 @@ impl Doors {
         Ok(Self { tcp: listen(settings.tcp_address)?, websocket: listen(settings.ws_address)? })
     }
 
-    /// Accepts until it is dropped, which also turns away whoever has yet to send a login.
+    /// Accepts until it is dropped, which also turns away whoever has yet to send a login or begin a transfer.
     pub async fn admit(self, gateway: &Arc<Gateway>, connections: &TaskTracker) {
         let closing = CancellationToken::new();
         let _close_on_drop = closing.drop_guard_ref();
@@ -96,7 +97,9 @@ struct Visitor {
 impl Visitor {
     /// The session gets a task of its own, so that an idle one does not keep the memory of its handshakes.
     async fn enter(mut self, stream: TcpStream, mut place: Place, closing: CancellationToken, tasks: TaskTracker) {
-        let mut connection = match place.turned_out.run_until_cancelled(self.open(stream)).await.flatten() {
+        // The rest of a drain is for the work that follows the last connection.
+        let grace = self.gateway.settings.drain_timeout / 2;
+        let mut connection = match Transfer::allow(&place, &tasks, grace, Box::pin(self.open(stream))).await {
             Some(Ok(connection)) => connection,
             Some(Err(refused)) => return see_off(refused, place).await,
             None => return,

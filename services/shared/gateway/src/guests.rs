@@ -14,10 +14,9 @@ use deskwire_schemas::v1::{Error, Guest};
 use deskwire_store::steps::guest::{AdmitGuest, ExpireGuests};
 use ipnet::IpNet;
 use parking_lot::Mutex;
-use rand::distr::{Alphanumeric, SampleString};
 
 use crate::allowance::{Allowance, network};
-use crate::{ClientAddress, Gateway, HttpError};
+use crate::{ClientAddress, Gateway, HttpError, random_secret};
 
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(30);
 
@@ -26,11 +25,6 @@ pub struct GuestSettings {
     pub are_admitted: bool,
     /// From a guest's last login to the end of the account.
     pub life: Duration,
-}
-
-/// 190 bits from a secure generator, in letters and digits.
-pub fn random_secret() -> String {
-    Alphanumeric.sample_string(&mut rand::rng(), 32)
 }
 
 struct Reception {

@@ -23,7 +23,7 @@ pub const SOURCE: &str = join! {
         "query_presence", "issue_token", "revoke", "get_user", "read_profiles", "read_belongings",
         "erase", "erase_receipts", "admit_guest", "expire_guests",
         "request_help", "transfer", "close_ticket", "rate_ticket", "order_ticket", "take_ticket_changes", "mark_read",
-        "reserve_attachment", "find_attachment", "advance_attachment", "due_attachments",
+        "reserve_attachment", "find_attachment", "advance_attachment", "due_attachments", "erased_attachments",
         "claim_jobs", "settle_jobs",
     ],
 };

@@ -1,31 +1,28 @@
-//! `PUT` and `GET` of `/files/<id>`.
+//! `PUT`, `GET` and `DELETE` of `/files/<id>`.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use axum::body::Body;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
 use axum::http::header::*;
 use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use deskwire_schemas::ErrorCode;
 use deskwire_schemas::v1::{Attachment, Error};
+use deskwire_schemas::{ErrorCode, limits};
+use deskwire_store::answer;
 use deskwire_store::steps::Actor;
 use deskwire_store::steps::attachment::{Advance, Find, Found, Stage};
-use futures_util::StreamExt;
-use object_store::buffered::BufWriter;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use tokio::io::AsyncWriteExt;
-use tokio::time::timeout;
 
-use super::Attachments;
+use super::files::Elsewhere;
 use super::link::{Proof, Purpose};
+use super::{Attachments, Transfer, cannot_store, unavailable};
 use crate::HttpError;
 
-/// An upload that sends nothing for this long is broken.
-const STALL: Duration = Duration::from_secs(30);
 /// These keep their type, so that a page can show them. None of them can hold a script, as SVG can.
 const PICTURES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
@@ -34,47 +31,41 @@ type Claim = Result<Query<Proof>, QueryRejection>;
 impl Attachments {
     pub fn routes(&self) -> Router {
         let preflight = [
-            (ACCESS_CONTROL_ALLOW_METHODS, "GET, PUT"),
+            (ACCESS_CONTROL_ALLOW_METHODS, "GET, PUT, DELETE"),
             (ACCESS_CONTROL_ALLOW_HEADERS, "content-type"),
             (ACCESS_CONTROL_MAX_AGE, "900"),
         ];
         // A link is its own proof and no cookie counts, so any page may use one.
         let for_any_page = async |response: Response| ([(ACCESS_CONTROL_ALLOW_ORIGIN, "*")], response);
-        let methods = get(download).put(upload).options(async || preflight);
+        let methods = get(download).put(upload).delete(withdraw).options(async || preflight);
+        let methods = methods.route_layer(map_response(Transfer::conclude));
         Router::new().route("/files/{id}", methods).route_layer(map_response(for_any_page)).with_state(self.clone())
     }
 
-    async fn admit(&self, id: &str, claim: Claim, purpose: Purpose) -> Result<Attachment, Error> {
+    async fn admit(&self, id: &str, claim: Claim, purpose: Purpose) -> Result<Found, Error> {
+        limits::check_id("attachment_id", id)?;
         let Query(proof) = claim.map_err(|_| ErrorCode::Forbidden.because("the link lacks its query"))?;
-        let Found { key, attachment } = self.store.run(&Find { actor: Actor::Backend(""), id }).await?;
-        proof.check(&key, purpose, id, SystemTime::now()).map(|()| attachment)
+        let slot = self.lookup_slots.take().await?;
+        let found = answer(|done| {
+            // The step keeps the slot, since it stays in the queue when its client hangs up.
+            self.store.submit(&Find { actor: Actor::Backend(""), id }, move |found| {
+                drop(slot);
+                done(found);
+            });
+        });
+        let found = found.await?;
+        proof.check(&found.key, purpose, id, SystemTime::now()).map(|()| found)
     }
 
-    async fn receive(self, attachment: Attachment, body: Body) -> Result<Attachment, Error> {
-        let slot = self.upload_slots.try_acquire();
-        let _slot =
-            slot.map_err(|_| ErrorCode::Unavailable.because("too many uploads at once").retry_after(STALL / 10))?;
-        let id = &attachment.attachment_id;
-        if !self.store.run(&Advance(id, Stage::Arriving)).await? {
-            return Err(ErrorCode::Conflict.because("this link has been used"));
-        }
-        let stored = async {
-            let mut writer = self.settings.files.writer(id).await.map_err(cannot_store)?;
-            if let Err(error) = copy(body, &mut writer, attachment.size).await {
-                let _ = writer.abort().await;
-                return Err(error);
+    async fn why_missing(&self, mark: &str) -> Error {
+        match self.settings.files.check_mark(mark).await {
+            Ok(()) => ErrorCode::NotFound.because("the file has not been uploaded, or is not in `attachment_store`"),
+            Err(error) if error.is::<Elsewhere>() => {
+                tracing::error!("cannot serve an attachment: {error}");
+                unavailable(error.to_string())
             }
-            writer.shutdown().await.map_err(cannot_store)?;
-            let is_wanted = self.store.run(&Advance(id, Stage::Stored)).await?;
-            if is_wanted { Ok(()) } else { Err(ErrorCode::NotFound.because("the attachment has been erased")) }
-        };
-        if let Err(error) = stored.await {
-            // If these fail too, the record falls due and takes the file with it.
-            let _ = self.store.run(&Advance(id, Stage::Gone)).await;
-            let _ = self.delete(id).await;
-            return Err(error);
+            Err(error) => cannot_store(error),
         }
-        Ok(attachment)
     }
 }
 
@@ -84,21 +75,25 @@ async fn upload(
     claim: Claim,
     body: Body,
 ) -> Result<Json<Attachment>, HttpError> {
-    let attachment = attachments.admit(&id, claim, Purpose::Upload).await?;
+    let Found { attachment, .. } = attachments.admit(&id, claim, Purpose::Upload).await?;
+    let transfer = Transfer::begin(&attachments.upload_slots).await?;
     // A task of its own, so that it cleans up also when the connection is dropped.
-    Ok(Json(tokio::spawn(attachments.receive(attachment, body)).await.map_err(cannot_store)??))
+    let receiving = transfer.tasks.spawn(attachments.receive(transfer.clone(), attachment, body));
+    Ok(Json(receiving.await.map_err(cannot_store)??))
 }
 
-async fn copy(body: Body, writer: &mut BufWriter, size: u64) -> Result<(), Error> {
-    let (mut chunks, mut left) = (body.into_data_stream(), size);
-    let broken = || ErrorCode::BadRequest.because(format!("the upload ended before its {size} bytes"));
-    while let Some(chunk) = timeout(STALL, chunks.next()).await.map_err(|_| broken())? {
-        let chunk = chunk.map_err(|_| broken())?;
-        let too_large = || ErrorCode::TooLarge.because(format!("the file is longer than the {size} bytes announced"));
-        left = left.checked_sub(chunk.len() as u64).ok_or_else(too_large)?;
-        writer.put(chunk).await.map_err(cannot_store)?;
+async fn withdraw(
+    State(attachments): State<Attachments>,
+    Path(id): Path<String>,
+    claim: Claim,
+) -> Result<StatusCode, HttpError> {
+    attachments.admit(&id, claim, Purpose::Upload).await?;
+    let was_unused = attachments.store.run(&Advance(&id, Stage::Withdrawn)).await.map_err(Error::from)?;
+    if was_unused {
+        Ok(StatusCode::NO_CONTENT)
+    } else {
+        Err(ErrorCode::Conflict.because("this link has been used").into())
     }
-    if left == 0 { Ok(()) } else { Err(broken()) }
 }
 
 async fn download(
@@ -106,13 +101,13 @@ async fn download(
     Path(id): Path<String>,
     claim: Claim,
 ) -> Result<Response, HttpError> {
-    let Attachment { name, content_type, .. } = attachments.admit(&id, claim, Purpose::Download).await?;
-    let (size, body) = attachments.settings.files.read(&id).await.map_err(|error| match error {
-        object_store::Error::NotFound { .. } => ErrorCode::NotFound.because(
-            "the file has not been uploaded, or this node does not share `attachment_store` with the one that has it",
-        ),
-        error => cannot_store(error),
-    })?;
+    let Found { attachment, mark, .. } = attachments.admit(&id, claim, Purpose::Download).await?;
+    let transfer = Transfer::begin(&attachments.download_slots).await?;
+    let (size, body) = match attachments.settings.files.read(&id).await {
+        Err(object_store::Error::NotFound { .. }) => Err(attachments.why_missing(&mark).await),
+        file => file.map_err(cannot_store),
+    }?;
+    let Attachment { name, content_type, .. } = attachment;
     let content_type = PICTURES.into_iter().find(|&picture| picture == content_type);
     let about = [
         (CONTENT_LENGTH, size.to_string()),
@@ -124,10 +119,5 @@ async fn download(
         (CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),
         (CACHE_CONTROL, "private, max-age=900"),
     ];
-    Ok((about, never_run, body).into_response())
-}
-
-fn cannot_store(error: impl std::fmt::Display) -> Error {
-    tracing::warn!(%error, "cannot use `attachment_store`");
-    ErrorCode::Unavailable.because("the files cannot be reached; the server's log says why")
+    Ok((about, never_run, transfer.pace(body)).into_response())
 }

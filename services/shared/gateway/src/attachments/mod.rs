@@ -1,26 +1,33 @@
 //! Attachments. A session asks for a link, and the file travels over HTTP on a WebSocket port.
 
+mod deletion;
 mod files;
 mod http;
 pub mod link;
+mod slots;
+mod transfer;
+mod upload;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use deskwire_schemas::v1::{Attachment, Error, Link, Upload};
 use deskwire_schemas::{ErrorCode, limits};
-use deskwire_store::steps::attachment::{Advance, Due, Find, Found, Reserve, Stage};
+use deskwire_store::steps::attachment::{Find, Found, Reserve};
 use deskwire_store::steps::{Actor, Badge};
 use deskwire_store::{Store, StoreError};
-use tokio::sync::Semaphore;
 
 use crate::Gateway;
 pub use files::Files;
 use link::Purpose;
+use slots::Slots;
+pub use transfer::Transfer;
 
-/// More get `unavailable`. Each holds a part of its file in memory.
+/// Each holds a part of its file in memory.
 const UPLOADS_AT_ONCE: usize = 128;
-const TIDY_INTERVAL: Duration = Duration::from_secs(30);
+const DOWNLOADS_AT_ONCE: usize = 256;
+/// Anyone may present a link, so those wait their turn outside the store's queue.
+const LOOKUPS_AT_ONCE: usize = 256;
 
 #[derive(Clone)]
 pub struct AttachmentSettings {
@@ -36,7 +43,9 @@ pub struct AttachmentSettings {
 pub struct Attachments {
     settings: Arc<AttachmentSettings>,
     store: Store,
-    upload_slots: Arc<Semaphore>,
+    upload_slots: Slots,
+    download_slots: Slots,
+    lookup_slots: Slots,
 }
 
 impl Gateway {
@@ -49,7 +58,13 @@ impl Gateway {
 
 impl Attachments {
     pub fn new(settings: AttachmentSettings, store: Store) -> Self {
-        Self { settings: settings.into(), store, upload_slots: Semaphore::new(UPLOADS_AT_ONCE).into() }
+        Self {
+            settings: settings.into(),
+            store,
+            upload_slots: Slots::new(UPLOADS_AT_ONCE, "uploads"),
+            download_slots: Slots::new(DOWNLOADS_AT_ONCE, "downloads"),
+            lookup_slots: Slots::new(LOOKUPS_AT_ONCE, "requests for files"),
+        }
     }
 
     pub fn check(&self, upload: &Upload) -> Result<(), Error> {
@@ -70,39 +85,17 @@ impl Attachments {
         self.store.submit(&step, |found| done(found.map(link)));
     }
 
-    /// Deletes the files that were erased, were never sent, or have outlived the retention.
-    pub async fn delete_due(&self) -> anyhow::Result<()> {
-        loop {
-            let ids = self.store.run(&Due { retention: self.settings.retention }).await?;
-            if ids.is_empty() {
-                return Ok(());
-            }
-            for id in ids {
-                self.delete(&id).await?;
-            }
-        }
-    }
-
-    pub async fn keep_tidy(self) {
-        loop {
-            if let Err(error) = self.delete_due().await
-                && !error.is::<StoreError>()
-            {
-                tracing::warn!("cannot delete an attachment, and will try again: {error:#}");
-            }
-            tokio::time::sleep(TIDY_INTERVAL).await;
-        }
-    }
-
-    /// The record goes last, so that no file is ever left without one.
-    async fn delete(&self, id: &str) -> anyhow::Result<()> {
-        self.settings.files.delete(id).await?;
-        self.store.run(&Advance(id, Stage::Deleted)).await?;
-        Ok(())
-    }
-
     fn linker(&self, purpose: Purpose) -> impl FnOnce(Found) -> Link + use<> {
         let port = self.settings.public_port.into();
-        move |Found { key, attachment }| Link { port, ..link::sign(&key, purpose, attachment) }
+        move |Found { key, attachment, .. }| Link { port, ..link::sign(&key, purpose, attachment) }
     }
+}
+
+fn cannot_store(error: impl std::fmt::Display) -> Error {
+    tracing::warn!(%error, "cannot use `attachment_store`");
+    unavailable("the files cannot be reached; the server's log says why")
+}
+
+fn unavailable(cause: impl Into<String>) -> Error {
+    ErrorCode::Unavailable.because(cause).retry_after(Duration::from_secs(1))
 }

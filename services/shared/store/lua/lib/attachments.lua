@@ -1,12 +1,13 @@
 -- Who may fetch each attachment, and when its file is to be deleted. The files themselves are elsewhere.
 --
--- deskwire:attachments                  hash: id -> JSON: an Attachment, `from`, `to`, `account` and `state`
+-- deskwire:attachments                  hash: id -> JSON: an Attachment, `from`, `to`, `account`, `mark` and `state`
 -- deskwire:attachments:of:<uid>         hash: id -> size, for all that count against this account's quota
 -- deskwire:attachments:arriving:<uid>   hash: id -> "", for those of them that are being uploaded
 -- deskwire:attachments:due              sorted set of the ids that no message carries, by when to delete them
 -- deskwire:attachments:sent             sorted set of the others, by when they were sent
 --
--- `state` goes through 'expected', 'arriving', 'stored' and 'sent', and from any of them to 'gone'.
+-- `state` goes through 'expected', 'arriving', 'stored' and 'sent', and from any of them to 'gone'. That keeps only
+-- the id, the `mark` of the file's folder and, for an erasure to wait on, `owner`: the SHA-1 of `account`.
 
 local attachments = {
   KEY = 'deskwire:attachments',
@@ -32,7 +33,7 @@ function attachments.set_state(file, state)
     call('HDEL', attachments.OF .. file.account, id)
     call('ZREM', attachments.SENT, id)
     call('ZADD', attachments.DUE, '0', id)
-    file = { attachment_id = id }
+    file = { attachment_id = id, mark = file.mark, owner = redis.sha1hex(file.account) }
   elseif state == 'sent' then
     call('ZREM', attachments.DUE, id)
     call('ZADD', attachments.SENT, now_text, id)

@@ -1,4 +1,4 @@
--- Gives an attachment and the key for its links, to an engineer, a backend or one of its message's two sides.
+-- Gives an attachment, its mark and the key for its links, to an engineer, a backend or one of its message's two sides.
 
 steps.find_attachment = sessions.step(function(actor, _, id, proposed_key)
   local file = attachments.read(id)
@@ -9,5 +9,5 @@ steps.find_attachment = sessions.step(function(actor, _, id, proposed_key)
       return refuse('forbidden', 'that attachment is not yours')
     end
   end
-  return { 'ok ' .. attachments.link_key(proposed_key), cjson.encode(file) }
+  return { 'ok ' .. attachments.link_key(proposed_key) .. ' ' .. (file.mark or ''), cjson.encode(file) }
 end)

@@ -19,12 +19,14 @@ impl LinkKey {
 
 pub struct Found {
     pub key: LinkKey,
+    /// Names the folder that took the file. It may be empty.
+    pub mark: String,
     pub attachment: Attachment,
 }
 
 impl FromReply for Found {
     fn read(reply: &mut Reply<'_>) -> Option<Self> {
-        Some(Self { key: LinkKey(reply.next()?), attachment: reply.json()? })
+        Some(Self { key: LinkKey(reply.next()?), mark: reply.next().unwrap_or_default(), attachment: reply.json()? })
     }
 }
 
@@ -60,48 +62,82 @@ impl Step for Find<'_> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Stage {
-    Arriving,
+pub enum Stage<'a> {
+    /// In the folder with this mark.
+    Arriving {
+        mark: &'a str,
+    },
+    /// Its link will not be used.
+    Withdrawn,
     Stored,
-    /// Its upload broke.
+    /// Its upload failed. This succeeds unless a message carries it, so it may be repeated.
     Gone,
     /// Its file is no more.
     Deleted,
 }
 
-/// Gives whether the attachment was at the stage before.
-pub struct Advance<'a>(pub &'a str, pub Stage);
+/// Gives whether the attachment was at a stage before.
+pub struct Advance<'a>(pub &'a str, pub Stage<'a>);
 
 impl Step for Advance<'_> {
     type Output = bool;
     const NAME: &'static str = "advance_attachment";
 
     fn write(&self, args: &mut Args) {
-        args.bytes(self.0).bytes(match self.1 {
-            Stage::Arriving => "arriving",
-            Stage::Stored => "stored",
-            Stage::Gone => "gone",
-            Stage::Deleted => "deleted",
-        });
+        args.bytes(self.0);
+        match self.1 {
+            Stage::Arriving { mark } => args.bytes("arriving").bytes(mark),
+            Stage::Withdrawn => args.bytes("withdrawn"),
+            Stage::Stored => args.bytes("stored"),
+            Stage::Gone => args.bytes("gone"),
+            Stage::Deleted => args.bytes("deleted"),
+        };
     }
 }
 
-/// Gives the ids of some attachments whose files are to be deleted.
+/// An attachment whose file is to be deleted.
+pub struct Doomed {
+    pub id: String,
+    /// As in [`Found`].
+    pub mark: String,
+}
+
+impl FromReply for Vec<Doomed> {
+    fn read(reply: &mut Reply<'_>) -> Option<Self> {
+        let doomed = |entry: &[u8]| {
+            let (id, mark) = str::from_utf8(entry).ok()?.split_once(' ')?;
+            Some(Doomed { id: id.into(), mark: mark.into() })
+        };
+        reply.blobs().map(|entry| doomed(&entry)).collect()
+    }
+}
+
+/// Gives some of all that are to be deleted.
 pub struct Due {
     pub retention: Option<Duration>,
+    /// How many of the first to leave out.
+    pub passed_over: usize,
 }
 
 impl Step for Due {
-    type Output = Vec<String>;
+    type Output = Vec<Doomed>;
     const NAME: &'static str = "due_attachments";
 
     fn write(&self, args: &mut Args) {
-        args.number(self.retention.unwrap_or_default().as_millis());
+        args.number(self.retention.unwrap_or_default().as_millis()).number(self.passed_over);
     }
 }
 
-impl FromReply for Vec<String> {
-    fn read(reply: &mut Reply<'_>) -> Option<Self> {
-        reply.blobs().map(|blob| String::from_utf8(blob.into()).ok()).collect()
+/// Gives some of those that an erased account has left.
+pub struct Erased<'a> {
+    pub uid: &'a str,
+}
+
+impl Step for Erased<'_> {
+    type Output = Vec<Doomed>;
+    const NAME: &'static str = "erased_attachments";
+
+    fn write(&self, args: &mut Args) {
+        args.bytes(self.uid);
     }
 }
