@@ -8,10 +8,13 @@ use deskwire_schemas::limits;
 use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{Download, Link};
+use futures_util::StreamExt;
 use futures_util::stream::try_unfold;
 use reqwest::header::CONTENT_LENGTH;
-use reqwest::{ClientBuilder, Response, redirect};
+use reqwest::{ClientBuilder, RequestBuilder, Response, redirect};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::sync::{Notify, Semaphore};
+use tokio::time::timeout;
 use url::Url;
 
 use crate::endpoint::{Endpoint, tls_config};
@@ -20,29 +23,32 @@ use crate::{Attachment, Client, Error, Refusal, Upload};
 const CHUNK_BYTES: usize = 64 * 1024;
 /// The server gives up on an upload after as long a silence.
 const STALL: Duration = Duration::from_secs(30);
+/// Longer, so that the server's own answer comes first, and so that it has time to store the last part.
+const UPLOAD_STALL: Duration = STALL.saturating_mul(2);
+const WITHDRAWAL_TIME: Duration = Duration::from_secs(5);
+/// As many as the server takes for one conversation.
+const UPLOADS_AT_ONCE: usize = 8;
 
 impl Client {
     /// Stores the first `file.size` bytes of `content`, for a [`Draft`](crate::Draft) to `file.to`.
     ///
-    /// The bytes are sent once, since a reader cannot be rewound. A failure leaves nothing on the server.
+    /// Eight uploads run at once, and more wait. The bytes are sent once, since a reader cannot be rewound. After a
+    /// failure the file stops counting against the quota; if the server cannot be told, that takes up to a day.
     pub async fn upload(
         &self,
         file: Upload,
         content: impl AsyncRead + Send + Unpin + 'static,
     ) -> Result<Attachment, Error> {
         file.check()?;
+        let _slot = self.files.upload_slots.acquire().await;
         let (url, attachment) = self.link(Request::Upload(file)).await?;
-        let chunks = try_unfold(content.take(attachment.size), |mut content| async {
-            let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-            match content.read_buf(&mut chunk).await? {
-                0 if content.limit() > 0 => Err(io::Error::other("the content is shorter than its `size`")),
-                0 => Ok(None),
-                _ => Ok(Some((chunk, content))),
-            }
-        });
-        let put = self.files.http(&url)?.build().map_err(failed)?.put(url).header(CONTENT_LENGTH, attachment.size);
-        accepted(put.body(reqwest::Body::wrap_stream(chunks)).send().await).await?;
-        Ok(attachment)
+        let http = self.files.http(&url)?.build().map_err(failed)?;
+        let outcome = put(http.put(url.clone()), content, attachment.size).await;
+        if outcome.is_err() {
+            // A link that was refused stays good, and would hold its share of the quota.
+            let _ = http.delete(url).timeout(WITHDRAWAL_TIME).send().await;
+        }
+        outcome.map(|()| attachment)
     }
 
     /// Writes an attachment to `destination`, and returns its description. After a failure, a part may be written.
@@ -76,6 +82,7 @@ pub(crate) struct FileServer {
     /// The session's own port speaks no HTTP, so each link names the one that does.
     takes_port_from_link: bool,
     root_certificates: Option<Vec<u8>>,
+    upload_slots: Semaphore,
 }
 
 impl FileServer {
@@ -88,7 +95,12 @@ impl FileServer {
         let text = base.map_or_else(|| endpoint.http_origin(), str::to_owned);
         let base = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let base = base.ok_or_else(|| Error::BadOptions(format!("`{text}` is not an http:// or https:// URL")))?;
-        Ok(Arc::new(Self { base, takes_port_from_link, root_certificates }))
+        Ok(Arc::new(Self {
+            base,
+            takes_port_from_link,
+            root_certificates,
+            upload_slots: Semaphore::new(UPLOADS_AT_ONCE),
+        }))
     }
 
     fn url(&self, link: &Link) -> Option<Url> {
@@ -109,6 +121,31 @@ impl FileServer {
             // Or it would load the platform's roots, which a container may lack.
             _ => http.tls_certs_only([]),
         })
+    }
+}
+
+async fn put(
+    request: RequestBuilder,
+    content: impl AsyncRead + Send + Unpin + 'static,
+    size: u64,
+) -> Result<(), Error> {
+    let chunks = try_unfold(content.take(size), |mut content| async {
+        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+        match content.read_buf(&mut chunk).await? {
+            0 if content.limit() > 0 => Err(io::Error::other("the content is shorter than its `size`")),
+            0 => Ok(None),
+            _ => Ok(Some((chunk, content))),
+        }
+    });
+    // The library's timeouts would also end a long upload that is moving.
+    let moved = Arc::new(Notify::new());
+    let watched = moved.clone();
+    let stalled = async { while timeout(UPLOAD_STALL, watched.notified()).await.is_ok() {} };
+    let body = reqwest::Body::wrap_stream(chunks.inspect(move |_| moved.notify_one()));
+    let answered = async { accepted(request.header(CONTENT_LENGTH, size).body(body).send().await).await };
+    tokio::select! {
+        response = answered => response.map(drop),
+        () = stalled => Err(Error::file_transfer(io::ErrorKind::TimedOut.into())),
     }
 }
 
