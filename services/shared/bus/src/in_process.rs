@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
-use tokio::sync::mpsc;
+use tokio::sync::mpsc::{self, error::TrySendError};
 
-use crate::Subscription;
+use crate::{Subscription, count_dropped};
 
 /// Messages that a subscriber may fall behind. Like NATS, a full subscription drops the new one.
-const SUBSCRIPTION_CAPACITY: usize = 4096;
+pub const SUBSCRIPTION_CAPACITY: usize = 4096;
 
 #[derive(Default)]
 pub struct InProcess {
@@ -19,7 +19,12 @@ pub struct InProcess {
 impl InProcess {
     pub fn publish(&self, subject: &str, payload: Bytes) {
         if let Some(subscribers) = self.subscribers.lock().get_mut(subject) {
-            subscribers.retain(|subscriber| subscriber.try_send(payload.clone()).is_ok() || !subscriber.is_closed());
+            subscribers.retain(|subscriber| {
+                if let Err(TrySendError::Full(_)) = subscriber.try_send(payload.clone()) {
+                    count_dropped("subscriber_behind");
+                }
+                !subscriber.is_closed()
+            });
         }
     }
 

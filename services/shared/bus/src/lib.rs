@@ -5,10 +5,13 @@
 mod in_process;
 mod nats;
 pub mod subjects;
+#[cfg(test)]
+mod tests;
 
 use std::pin::Pin;
 use std::sync::Arc;
 
+use deskwire_telemetry::metrics::{Label, METRICS};
 use futures_util::{Stream, StreamExt};
 
 pub use nats::{NatsSettings, check_url};
@@ -90,4 +93,8 @@ impl Bus {
             std::future::ready(message)
         }))
     }
+}
+
+fn count_dropped(reason: &'static str) {
+    METRICS.bus_dropped.add(1, &[Label::new("reason", reason)]);
 }

@@ -9,9 +9,10 @@ use async_nats::connection::State;
 use async_nats::{Client, ConnectOptions, Event, ServerAddr};
 use bytes::Bytes;
 use futures_util::StreamExt;
+use percent_encoding::percent_decode_str;
 use tokio::time::timeout;
 
-use crate::Subscription;
+use crate::{Subscription, count_dropped};
 
 /// The client gives up on its third unanswered ping, so a link that hangs counts as lost within 8 s.
 const PING_INTERVAL: Duration = Duration::from_secs(2);
@@ -39,7 +40,7 @@ impl Nats {
     pub async fn connect(settings: NatsSettings) -> io::Result<Self> {
         let servers = parse_servers(&settings.url)?;
         let complained = Arc::new(AtomicBool::new(false));
-        let mut options = ConnectOptions::new()
+        let options = ConnectOptions::new()
             .name(settings.client_name)
             .retry_on_initial_connect()
             .ping_interval(PING_INTERVAL)
@@ -47,14 +48,15 @@ impl Nats {
             .subscription_capacity(SUBSCRIPTION_CAPACITY)
             .reconnect_delay_callback(|attempt| if attempt <= 1 { Duration::ZERO } else { RECONNECT_DELAY })
             .event_callback(move |event| {
-                log(&event, &complained);
+                report(&event, &complained);
                 std::future::ready(())
             });
-        // The client does not send the credentials of a URL by itself.
-        let in_url = servers.iter().find_map(|server| Some((server.username()?.into(), server.password()?.into())));
-        if let Some((user, password)) = settings.credentials.or(in_url) {
-            options = options.user_and_password(user, password);
-        }
+        let credentials = settings.credentials.map(|(user, password)| (user, Some(password)));
+        let options = match credentials.or_else(|| servers.iter().find_map(credentials_in)) {
+            Some((user, Some(password))) => options.user_and_password(user, password),
+            Some((token, None)) => options.token(token),
+            None => options,
+        };
         Ok(Self { client: options.connect(servers).await.map_err(io::Error::other)? })
     }
 
@@ -65,12 +67,18 @@ impl Nats {
     pub async fn publish(&self, subject: String, payload: Bytes) {
         // Queued through an outage, old beats would arrive as if they were new.
         if !self.is_connected() {
-            return;
+            return count_dropped("disconnected");
         }
         match timeout(QUEUE_TIMEOUT, self.client.publish(subject, payload)).await {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => tracing::warn!(%error, "NATS refused a message"),
-            Err(_) => tracing::warn!("dropped a message, because NATS is backed up"),
+            Ok(Err(error)) => {
+                count_dropped("refused");
+                tracing::warn!(%error, "NATS refused a message");
+            }
+            Err(_) => {
+                count_dropped("backed_up");
+                tracing::warn!("dropped a message, because NATS is backed up");
+            }
         }
     }
 
@@ -94,8 +102,14 @@ fn parse_servers(urls: &str) -> io::Result<Vec<ServerAddr>> {
     urls.split(',').map(|url| url.trim().parse()).collect()
 }
 
+/// The client neither decodes nor sends them by itself.
+fn credentials_in(server: &ServerAddr) -> Option<(String, Option<String>)> {
+    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    Some((decode(server.username()?), server.password().map(decode)))
+}
+
 /// Names the cause of an outage once, not at every attempt to end it.
-fn log(event: &Event, complained: &AtomicBool) {
+pub fn report(event: &Event, complained: &AtomicBool) {
     match event {
         Event::Connected => {
             complained.store(false, Ordering::Relaxed);
@@ -106,6 +120,7 @@ fn log(event: &Event, complained: &AtomicBool) {
             tracing::warn!(%error, "cannot reach NATS; trying again every second");
         }
         Event::ServerError(error) => tracing::warn!(%error, "NATS reports an error"),
+        Event::SlowConsumer(_) => count_dropped("subscriber_behind"),
         other => tracing::debug!(event = %other, "NATS event"),
     }
 }

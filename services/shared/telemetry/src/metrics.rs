@@ -52,6 +52,8 @@ pub struct Metrics {
     pub refusals: Counter<u64>,
     pub delivery_latency: Histogram<f64>,
     pub reconciles: Counter<u64>,
+    /// By `reason`.
+    pub bus_dropped: Counter<u64>,
     /// By `queue`.
     pub outbox_depth: Gauge<u64>,
     /// By `queue`.
@@ -96,6 +98,7 @@ impl Metrics {
                 .with_boundaries(LATENCY_BUCKETS.into())
                 .build(),
             reconciles: counter("deskwire.reconciles", "Times that a session asked the store what it had missed"),
+            bus_dropped: counter("deskwire.bus.dropped", "Bus messages that this node dropped, by reason"),
             outbox_depth: gauge("deskwire.outbox.depth", "Jobs waiting in the outbox"),
             outbox_age: (meter.f64_gauge("deskwire.outbox.age").with_unit("s"))
                 .with_description("Age of the oldest job that was last taken up")
