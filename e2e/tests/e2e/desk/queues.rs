@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use deskwire_e2e::{Desk, eventually, on_cluster_and_standalone};
+use deskwire_e2e::{Desk, Standalone, eventually, on_cluster_and_standalone};
 use deskwire_schemas::limits;
 use deskwire_schemas::v1::{Status, TicketState};
 use futures_util::{StreamExt, stream};
@@ -52,6 +52,15 @@ async fn a_ticket_goes_only_to_an_engineer_of_its_queue(desk: Desk) {
     alice.close_ticket(&ticket.ticket_id).await.unwrap();
     desk.admin.issue_token(json!({ "uid": "alice", "engineer": true, "queues": ["*"] })).await;
     assert_eq!(unserved.ticket("assigned").await.engineer, "alice");
+}
+
+#[tokio::test]
+async fn a_queue_that_nobody_serves_is_logged() {
+    let standalone = Standalone::start_with(json!({ "demo_engineer": false })).await;
+    let desk = standalone.desk();
+    let _alice = engineer_of(&desk, "alice", &["billing"]).await;
+    let _user = asking_in(&desk, "C1", "biling").await;
+    standalone.node.logs("biling").await;
 }
 
 async fn the_queue_moves_when_an_engineer_comes_online(desk: Desk) {

@@ -12,6 +12,8 @@ use super::line::{Line, Rank, Serves, covers};
 
 /// More come with the next round, so that no batch holds up the store.
 const ORDERS_AT_ONCE: usize = 256;
+/// Clients name the queues, and must not be able to fill the log.
+const MOST_UNSERVED: usize = 64;
 
 pub struct Board {
     policy: Policy,
@@ -21,6 +23,8 @@ pub struct Board {
     holders: HashMap<String, Holder>,
     /// Of the engineers who do not serve all.
     pub queues: HashMap<String, Vec<String>>,
+    /// The queues that `newly_unserved` has given.
+    unserved: HashSet<String>,
 }
 
 enum Place {
@@ -37,8 +41,8 @@ struct Holder {
 
 impl Board {
     pub fn new(policy: Policy) -> Self {
-        let (places, line, holders, queues) = Default::default();
-        Self { policy, places, line, holders, queues }
+        let (places, line, holders, queues, unserved) = Default::default();
+        Self { policy, places, line, holders, queues, unserved }
     }
 
     /// Gives the ticket as it was before.
@@ -94,6 +98,19 @@ impl Board {
             return requeues;
         }
         assignments.chain(self.idle_checks(now)).take(ORDERS_AT_ONCE).collect()
+    }
+
+    /// Gives once each queue where a ticket waits, that no account names, and that no connected engineer serves.
+    pub fn newly_unserved(&mut self, roster: &[Engineer]) -> Vec<String> {
+        // Where no account names a queue, every engineer serves all.
+        if self.queues.is_empty() || roster.iter().any(|engineer| self.serves(&engineer.uid).is_none()) {
+            return Vec::new();
+        }
+        let is_named = |queue: &str| self.queues.values().any(|names| covers(Some(names), queue));
+        let new = self.line.queues().filter(|&queue| !self.unserved.contains(queue) && !is_named(queue));
+        let new: Vec<_> = new.take(MOST_UNSERVED - self.unserved.len()).map(str::to_owned).collect();
+        self.unserved.extend(new.iter().cloned());
+        new
     }
 
     /// The store found that this ticket is not idle before `at`.

@@ -88,7 +88,11 @@ impl Dispatcher {
         let (store, awaited) = (gateway.store(), self.progress.latest_round());
         self.follow(gateway, store.run(&TakeTicketChanges { all: reload }).await?, reload);
         self.progress.finish(awaited);
-        let orders = self.board.lock().decide(&gateway.roster().engineers(), Instant::now());
+        let roster = gateway.roster().engineers();
+        for queue in self.board.lock().newly_unserved(&roster) {
+            tracing::warn!(?queue, "a ticket waits in a queue that no account names and no connected engineer serves");
+        }
+        let orders = self.board.lock().decide(&roster, Instant::now());
         let outcomes = join_all(orders.iter().map(|order| store.run(order))).await;
         let mut has_changed = false;
         for (order, outcome) in orders.iter().zip(outcomes) {

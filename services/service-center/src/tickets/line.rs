@@ -51,6 +51,11 @@ impl Line {
         names.into_iter().filter_map(|name| self.queues.get(name)).map(BTreeSet::len).sum()
     }
 
+    /// Those in which a ticket waits.
+    pub fn queues(&self) -> impl Iterator<Item = &str> {
+        self.queues.keys().map(String::as_str)
+    }
+
     /// The first ticket behind `rank` in any of these queues.
     pub fn next_after(&self, rank: Rank, serves: Serves<'_>) -> Option<(Rank, &Ticket)> {
         let behind = (Excluded(rank), Unbounded);

@@ -124,3 +124,18 @@ fn a_reload_shows_what_was_closed_unheard() {
     let closed: HashSet<_> = board.closed_besides(tickets[..1].iter()).into_iter().map(|gone| gone.ticket_id).collect();
     assert_eq!(closed, ["2", "3"].map(String::from).into());
 }
+
+#[test]
+fn an_unserved_queue_is_named_once_and_only_so_many_are() {
+    let (mut board, now) = (Board::new(POLICY), Instant::now());
+    board.apply(&queued(0, "billing", "opened", ""), now);
+    board.apply(&queued(1, "biling", "opened", ""), now);
+    assert!(board.newly_unserved(&[]).is_empty(), "every account serves all");
+    board.queues.insert("ann".into(), vec!["billing".into()]);
+    assert!(board.newly_unserved(&[present("bob", Status::Busy)]).is_empty(), "bob serves all");
+    assert_eq!(board.newly_unserved(&[]), ["biling"]);
+    assert!(board.newly_unserved(&[]).is_empty());
+
+    (2..200).for_each(|number| drop(board.apply(&queued(number, &number.to_string(), "opened", ""), now)));
+    assert_eq!([board.newly_unserved(&[]).len(), board.newly_unserved(&[]).len()], [63, 0]);
+}
