@@ -146,6 +146,16 @@ async fn of_two_nodes_in_one_directory_a_role_picks_one() {
 }
 
 #[tokio::test]
+async fn a_named_file_picks_its_own_node_and_an_empty_variable_picks_none() {
+    let mut node = Standalone::start().await.node;
+    std::fs::write(node.directory().join("other.json"), r#"{"server_id": "other"}"#).unwrap();
+    assert!(node.complaint(&["--config", "other.json", "--cmd=quit"]).await.contains("no such node"));
+    assert!(node.cli(&["--cmd=user"]).env("DESKWIRE_SERVER_ID", "").output().await.unwrap().status.success());
+    node.printed(&["--config", "deskwire.json", "--cmd=quit"]).await;
+    assert!(node.exited().await.success());
+}
+
+#[tokio::test]
 async fn memory_is_returned_at_each_interval_above_the_threshold_and_never_with_zero() {
     const RETURNED: &str = "returned free memory";
     let start = |threshold| {

@@ -17,7 +17,7 @@ pub struct Cli {
     /// The settings file [default: deskwire.json, else servicecenter.json]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Control the node that was started in this directory
+    /// Control the node that was started in this directory, or with --config the one of that file
     #[arg(long, global = true, value_name = "COMMAND")]
     pub cmd: Option<Order>,
     #[command(subcommand)]

@@ -2,48 +2,20 @@
 
 use std::io::Write;
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use deskwire_admin::Admin;
 use deskwire_gateway::GatewaySettings;
-use deskwire_schemas::DeviceClass;
-use deskwire_store::steps::account::IssueToken;
-use sha2::{Digest, Sha256};
 
 use crate::cli::Role;
-use crate::commands::api::reachable;
-use crate::settings::Settings;
+use crate::settings::{Settings, reachable};
 
-const DEMO_UID: &str = "demo";
-const DEMO_TOKEN_MS: u64 = 24 * 3600 * 1000;
-
-pub async fn greet_when_ready(admin: Admin, settings: Settings) {
-    while !admin.is_ready() {
-        tokio::time::sleep(Duration::from_millis(10)).await;
-    }
+/// `sign_in` is the fragment of the console's link.
+pub fn print(admin: &Admin, settings: &Settings, sign_in: Option<String>) {
     let users = admin.gateways[0].settings();
     let engineers = admin.gateways.get(1).map(|gateway| gateway.settings());
-    let sign_in = if engineers.is_some() { demo_sign_in(&admin, &settings).await } else { None };
-    let greeting = Greeting { settings: &settings, users, engineers, sign_in };
+    let greeting = Greeting { settings, users, engineers, sign_in };
     // A closed standard output is no reason to stop serving.
     let _ = std::io::stdout().write_all((greeting.addresses() + &greeting.ways_to_try()).as_bytes());
-}
-
-/// The fragment that signs the console in. The token is the same at each start, so an open console survives a restart.
-async fn demo_sign_in(admin: &Admin, settings: &Settings) -> Option<String> {
-    let is_private = settings.listen_address(Role::Standalone, 0).ip().is_loopback() && !settings.enable_proxy_protocol;
-    let key = admin.api_key.as_ref().filter(|_| settings.demo_engineer && is_private)?;
-    let token = hex::encode(&Sha256::digest(format!("{DEMO_UID} {key}"))[..16]);
-    let step = IssueToken {
-        uid: DEMO_UID,
-        role: deskwire_store::Role::Engineer,
-        classes: &[DeviceClass::Desktop],
-        token: &token,
-        ttl_ms: DEMO_TOKEN_MS,
-        profile: &Default::default(),
-        queues: &[],
-    };
-    admin.gateways[0].store().run(&step).await.ok().map(|()| format!("#uid={DEMO_UID}&token={token}"))
 }
 
 struct Greeting<'a> {

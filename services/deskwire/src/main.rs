@@ -31,10 +31,14 @@ fn main() -> ExitCode {
 
 fn run(Cli { config, cmd, command }: Cli) -> anyhow::Result<()> {
     let load = || settings::load(config.as_deref());
+    let give = |order, role| {
+        let settings = config.is_some().then(load).transpose()?.map(|loaded| loaded.settings);
+        block_on(1, commands::order::run(order, role, settings))
+    };
     let command = match (cmd, command) {
         (None, command) => command.unwrap_or(Command::Run(Role::Standalone)),
-        (Some(order), None) => return block_on(1, shell::give(order, None)),
-        (Some(order), Some(Command::Run(role))) => return block_on(1, shell::give(order, Some(role))),
+        (Some(order), None) => return give(order, None),
+        (Some(order), Some(Command::Run(role))) => return give(order, Some(role)),
         (Some(_), Some(_)) => anyhow::bail!("--cmd goes with a role, or alone"),
     };
     match command {

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use crate::cli::Role;
 use crate::settings::{Loaded, Mode, Settings, milliseconds};
 use crate::shell::Shell;
-use crate::{greeting, memory, standalone};
+use crate::{memory, standalone};
 
 /// The services of one process.
 struct Node<'a> {
@@ -55,7 +55,7 @@ pub async fn run(role: Role, Loaded { settings, without_effect }: Loaded, log: L
     let _shell = Shell { log, stop: stop.clone(), gateways: gateways.clone() }.listen(role, &server_id);
     let admin = Admin { bus, gateways, api_key, sources, pages: deskwire_web::for_operators() };
     if role == Role::Standalone {
-        tokio::spawn(greeting::greet_when_ready(admin.clone(), settings.clone()));
+        tokio::spawn(standalone::open_for_trial(admin.clone(), settings.clone()));
     }
     tokio::spawn(admin.serve(listener));
     tokio::spawn(OptionFuture::from(tls.map(Tls::follow_files)));

@@ -1,4 +1,4 @@
-//! `--cmd`: controls the node that was started in this directory, through a socket that it keeps there.
+//! The node's end of `--cmd`: a socket in the directory where it was started.
 //!
 //! A node that is told to stop leaves the socket open until it has exited, so the command returns when it is done.
 
@@ -8,7 +8,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, bail};
 use clap::ValueEnum;
 use deskwire_gateway::Gateway;
 use deskwire_telemetry::{Level, Log};
@@ -37,6 +36,12 @@ pub struct Shell {
     pub log: Log,
     pub stop: CancellationToken,
     pub gateways: Vec<Arc<Gateway>>,
+}
+
+/// The role and the id of the node whose socket has this name.
+pub fn owner_of(file_name: &str) -> Option<(Role, &str)> {
+    let (role, server_id) = file_name.strip_prefix(".deskwire.")?.strip_suffix(".sock")?.split_once('.')?;
+    Some((Role::from_str(role, false).ok()?, server_id))
 }
 
 /// Removed on drop.
@@ -93,33 +98,4 @@ fn bind(path: &PathBuf) -> io::Result<UnixListener> {
     let listener = UnixListener::bind(path)?;
     fs::set_permissions(path, Permissions::from_mode(0o600))?;
     Ok(listener)
-}
-
-/// Gives the order to the one running node that fits. Where several share a directory, a role or an id picks one.
-pub async fn give(order: Order, role: Option<Role>) -> anyhow::Result<()> {
-    let wanted = [role.map(|role| role.to_string()), std::env::var("DESKWIRE_SERVER_ID").ok()];
-    let mut running = Vec::new();
-    for entry in fs::read_dir(".")? {
-        let name = entry?.file_name().to_string_lossy().into_owned();
-        let ["", "deskwire", role, server_id, "sock"] = name.split('.').collect::<Vec<_>>()[..] else { continue };
-        if wanted.iter().zip([role, server_id]).all(|(wanted, found)| wanted.as_ref().is_none_or(|name| name == found))
-        {
-            match UnixStream::connect(&name).await {
-                Ok(stream) => running.push((format!("{role} {server_id}"), stream)),
-                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                    bail!("{name} belongs to another user")
-                }
-                Err(_) => {}
-            }
-        }
-    }
-    if running.len() > 1 {
-        let names: Vec<_> = running.into_iter().map(|(name, _)| name).collect();
-        bail!("several nodes run in this directory ({}); name a role, or set DESKWIRE_SERVER_ID", names.join(", "));
-    }
-    let (_, mut stream) = running.pop().context("no such node is running in this directory")?;
-    stream.write_u8(order as u8).await?;
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).await?;
-    crate::commands::print(&answer)
 }

@@ -1,6 +1,6 @@
 //! The HTTP API from a shell, with the address and key of the node that this directory's settings describe.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
@@ -10,16 +10,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::cli::Role;
-use crate::settings::Settings;
+use crate::settings::{Settings, reachable};
 use crate::standalone;
 
-/// Where to connect to something that listens at `address`.
-pub fn reachable(address: SocketAddr) -> SocketAddr {
-    match address.ip() {
-        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, address.port()).into(),
-        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, address.port()).into(),
-        _ => address,
-    }
+/// An admin port is plain HTTP and near by, so it needs no proxy and no roots.
+pub fn admin_client(timeout: Duration) -> reqwest::Result<Client> {
+    Client::builder().no_proxy().tls_certs_only([]).timeout(timeout).build()
 }
 
 pub struct Api {
@@ -32,7 +28,7 @@ pub struct Api {
 impl Api {
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         Ok(Self {
-            client: Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(10)).build()?,
+            client: admin_client(Duration::from_secs(10))?,
             key: standalone::known_api_key(settings)?,
             addresses: [Role::UserCenter, Role::ServiceCenter].map(|role| reachable(settings.admin_address(role))),
         })

@@ -4,6 +4,7 @@ use deskwire_schemas::limits;
 use deskwire_schemas::v1::{MsgRecord, Nodes, Presence, QueryPresence};
 
 use super::api::Api;
+use super::word;
 use crate::settings::Settings;
 
 pub async fn presence(uids: Vec<String>, settings: &Settings) -> anyhow::Result<()> {
@@ -36,11 +37,6 @@ pub async fn msg_record(limit: u32, settings: &Settings) -> anyhow::Result<()> {
         [format!("{at:.3}"), entry.kind, entry.message_id, entry.from, entry.to, entry.detail]
     });
     print_table(rows.collect())
-}
-
-/// `NODE_ROLE_USER_CENTER` becomes `user-center`.
-fn word(name: &str, prefix: &str) -> String {
-    name.trim_start_matches(prefix).to_lowercase().replace('_', "-")
 }
 
 fn print_table<const N: usize>(rows: Vec<[String; N]>) -> anyhow::Result<()> {

@@ -5,16 +5,17 @@ pub struct Key {
     pub name: &'static str,
     #[cfg(test)]
     pub section: &'static str,
+    /// Empty for a key that shares the row of the one before.
     #[cfg(test)]
     pub meaning: &'static str,
 }
 
 macro_rules! settings {
-    ($($section:literal { $($(#[doc = $doc:literal])+ $name:ident: $type:ty = $default:expr;)+ })+) => {
+    ($($section:literal { $($(#[doc = $doc:literal])* $name:ident: $type:ty = $default:expr;)+ })+) => {
         /// Serializing hides the secrets.
         #[derive(Clone, serde::Serialize)]
         pub struct Settings {
-            $($($(#[doc = $doc])+ pub $name: $type,)+)+
+            $($($(#[doc = $doc])* pub $name: $type,)+)+
         }
 
         impl Default for Settings {
@@ -29,7 +30,7 @@ macro_rules! settings {
                 #[cfg(test)]
                 section: $section,
                 #[cfg(test)]
-                meaning: concat!($($doc),+),
+                meaning: concat!($($doc),*),
             },)+)+];
 
             /// `None` for an unknown key.

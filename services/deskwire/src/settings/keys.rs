@@ -23,11 +23,9 @@ settings! {
         drain_timeout_ms: NonZeroU32 = NonZeroU32::new(8000).unwrap();
         /// 0 debug, 1 info, 2 warnings and errors.
         console_log_level: LogLevel = LogLevel::Info;
-        /// The node runs as many threads as the largest of the three thread counts, and at most one a core, which is the default.
+        /// The node runs as many threads as the largest of these, and at most one a core, which is the default.
         max_conn_thread_count: Option<NonZeroU16> = None;
-        /// See `max_conn_thread_count`.
         max_task_thread_count: Option<NonZeroU16> = None;
-        /// See `max_conn_thread_count`.
         max_websocket_thread_count: Option<NonZeroU16> = None;
         /// With more than this percentage of the host's or container's memory in use, the node returns its free memory at once. 0 is off.
         memory_monitor_release_threshold: Percent = Percent(60);
@@ -55,7 +53,7 @@ settings! {
         enable_proxy_protocol: bool = false;
         /// The networks whose word on a client's address is believed.
         trusted_proxies: Networks = Networks::loopback();
-        /// A certificate and its chain, as PEM. With it, both client ports speak only TLS. Changes are picked up within 2 s.
+        /// A certificate and its chain, as PEM. With it, both client ports speak only TLS.
         tls_cert_file: Option<PathBuf> = None;
         /// Its private key, as PEM. By default it is in `tls_cert_file`.
         tls_key_file: Option<PathBuf> = None;
@@ -65,11 +63,11 @@ settings! {
     "Browsers" {
         /// The sites whose pages may ask for a guest and open a WebSocket, as `["https://shop.example"]` or `["*"]`. With none, any page may log in with a token, and only Deskwire's own get a guest.
         allowed_origins: Vec<Origin> = Vec::new();
-        /// Give visitors an account of their own, with no backend. By default on for a standalone server, and otherwise off.
+        /// Give visitors an account of their own, with no backend. By default on for a standalone server in `support` mode, and otherwise off.
         guest_login: Option<bool> = None;
         /// A guest who has not logged in for this long is removed. Their history stays.
         guest_ttl_ms: NonZeroU64 = NonZeroU64::new(30 * 24 * 3600 * 1000).unwrap();
-        /// A standalone server that is reached only on loopback makes the engineer `demo` at each start, and prints a link that signs in as it for a day.
+        /// A standalone server that listens on loopback, without `enable_proxy_protocol`, makes the engineer `demo` at each start, and prints a link that signs in as it for a day.
         demo_engineer: bool = true;
     }
     "Admin port" {
@@ -81,9 +79,9 @@ settings! {
         api_key: Option<ApiKey> = None;
     }
     "NATS" {
-        /// One address, or several of one NATS cluster with commas between them.
+        /// One address, or several of one NATS cluster with commas between them. It may have a percent-encoded `user:password@` or `token@`. `tls://` demands TLS, with the system's roots or those in `SSL_CERT_FILE`.
         nats_url: NatsUrl = NatsUrl::known("nats://127.0.0.1:4222");
-        /// Wins over a user in `nats_url`.
+        /// Wins over a user or a token in `nats_url`.
         nats_user: Option<String> = None;
         /// The password of `nats_user`.
         nats_password: Option<Secret> = None;
@@ -107,13 +105,13 @@ settings! {
         redis_timeout: NonZeroU32 = NonZeroU32::new(2000).unwrap();
     }
     "SQL, for the ServiceCenter" {
-        /// `mysql://user:password@host/database` or `sqlite://file`. Wins over the five keys below. A standalone server needs neither.
+        /// `mysql://user:password@host/database` or `sqlite://file`. Wins over the five keys below. A standalone server needs neither. MySQL is reached over TLS if it offers that, unverified; to demand and verify it, add `?ssl-mode=verify_identity`, and `&ssl-ca=FILE` for your own roots.
         db_url: Option<DatabaseUrl> = None;
         /// A MySQL or MariaDB server.
         db_host: Option<String> = None;
         /// Its port.
         db_port: NonZeroU16 = NonZeroU16::new(3306).unwrap();
-        /// Needs to create tables and to read and write them.
+        /// Needs to create tables and to read and write them. By default `root`.
         db_user: Option<String> = None;
         /// The password of `db_user`.
         db_password: Option<Secret> = None;
@@ -125,7 +123,7 @@ settings! {
         db_keepalive_interval: NonZeroU32 = NonZeroU32::new(600).unwrap();
     }
     "Webhooks" {
-        /// Gets each message once for each of the recipient's devices that has a push id. Set it alike on every center.
+        /// Gets each message once for each of the recipient's devices that has a push id.
         push_server_url: Option<HttpUrl> = None;
         /// Push to connected devices too.
         force_push: bool = true;
@@ -133,7 +131,7 @@ settings! {
         push_replaces_offline: bool = false;
         /// Gets each change of an engineer's status.
         public_user_state_push_url: Option<HttpUrl> = None;
-        /// Gets each message and each change of a ticket. Set it alike on every center.
+        /// Gets each message and each change of a ticket.
         event_webhook_url: Option<HttpUrl> = None;
         /// Signs posts as Standard Webhooks: `whsec_` and the base64 of at least 24 bytes.
         webhook_secret: Option<WebhookSecret> = None;
@@ -171,7 +169,7 @@ settings! {
         ticket_idle_ms: u32 = 1_800_000;
         /// Users may write to an engineer by name, and not only to their ticket.
         direct_messages: bool = true;
-        /// Keep every message in SQL. Set it alike on every center.
+        /// Keep every message in SQL.
         history: bool = true;
         /// Messages, attachments and closed tickets older than this are deleted. 0 is never.
         history_retention_days: u16 = 0;

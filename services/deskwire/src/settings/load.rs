@@ -64,11 +64,10 @@ impl Loaded {
         if belongs_to_another(&key, text) {
             return Ok(());
         }
-        let outcome =
-            match key.strip_suffix("_file").filter(|key| Settings::KEYS.iter().any(|known| known.name == *key)) {
-                Some(key) => self.set_from_file(key, text),
-                None => self.set(&key, text.into()),
-            };
+        let outcome = match key.strip_suffix("_file").filter(|key| is_known(key)) {
+            Some(key) => self.set_from_file(key, text),
+            None => self.set(&key, text.into()),
+        };
         outcome.with_context(|| format!("in the environment variable {name}"))
     }
 
@@ -78,7 +77,7 @@ impl Loaded {
             return Ok(());
         }
         let rival = format!("{ENV_PREFIX}{}", key.to_uppercase());
-        ensure!(std::env::var_os(&rival).is_none(), "{rival} is set too");
+        ensure!(std::env::var_os(&rival).is_none_or(|text| text.is_empty()), "{rival} is set too");
         let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
         self.set(key, text.trim_end_matches(['\r', '\n']).into())
     }
@@ -89,13 +88,15 @@ impl Loaded {
             return Ok(());
         }
         ensure!(!value.to_string().contains(char::REPLACEMENT_CHARACTER), "the value of `{key}` is not UTF-8");
-        // Empty means not set, as in CooCare's files. And text may spell any value, as it must in the environment.
+        // Empty means not set, as in CooCare's files, and so leaves whatever was set before.
+        if value == "" || value.is_null() {
+            return if is_known(key) { Ok(()) } else { Err(unknown(key)) };
+        }
+        // Text may spell any value, as it must in the environment.
         let spelled = value.as_str().and_then(|text| serde_json::from_str(text).ok());
-        let first = if value == "" { Value::Null } else { value.clone() };
-        let outcome = self.settings.set(key, first).ok_or_else(|| unknown(key))?;
+        let outcome = self.settings.set(key, value).ok_or_else(|| unknown(key))?;
         let outcome = outcome.or_else(|error| match spelled {
             Some(spelled) => self.settings.set(key, spelled).and_then(Result::ok).ok_or(error),
-            None if value == "" || value.is_null() => Ok(()),
             None => Err(error),
         });
         outcome.with_context(|| format!("bad value for `{key}`"))
@@ -106,6 +107,10 @@ impl Loaded {
 fn belongs_to_another(key: &str, text: &str) -> bool {
     let is_service_link = ["service_host", "service_port", "_tcp", "_udp"].iter().any(|part| key.contains(part));
     key == "token" || is_service_link || key.ends_with("port") && text.contains("://")
+}
+
+fn is_known(key: &str) -> bool {
+    Settings::KEYS.iter().any(|known| known.name == key)
 }
 
 fn unknown(key: &str) -> anyhow::Error {

@@ -13,5 +13,5 @@ mod values;
 
 pub use keys::Settings;
 pub use load::{Loaded, load};
-pub use resolve::milliseconds;
+pub use resolve::{milliseconds, reachable};
 pub use values::{ApiKey, Mode};

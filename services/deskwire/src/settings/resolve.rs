@@ -1,6 +1,6 @@
 //! What the settings mean for one role: the defaults that depend on it, and each library's own settings.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -46,7 +46,7 @@ impl Settings {
 
     pub fn server_id(&self, role: Role) -> String {
         self.server_id.as_deref().map(str::to_owned).unwrap_or_else(|| {
-            let name = format!("{role}-{}", gethostname::gethostname().to_string_lossy());
+            let name = format!("{role}-{}", sysinfo::System::host_name().unwrap_or_default());
             name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(64).collect()
         })
     }
@@ -253,6 +253,15 @@ impl Settings {
             replicas: self.redis_replicas,
             connect_timeout: milliseconds(self.redis_timeout),
         })
+    }
+}
+
+/// Where to connect to something that listens at `address`.
+pub fn reachable(address: SocketAddr) -> SocketAddr {
+    match address.ip() {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, address.port()).into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, address.port()).into(),
+        _ => address,
     }
 }
 

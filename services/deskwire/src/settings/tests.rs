@@ -73,6 +73,19 @@ fn the_environment_spells_any_value_and_keeps_text_as_text() {
 }
 
 #[test]
+fn an_empty_variable_leaves_the_value_of_the_file() {
+    let mut loaded = Loaded::default();
+    loaded.read_file(br#"{"tls_cert_file": "cert.pem", "mailbox_limit": 7}"#).unwrap();
+    loaded.read_variable("DESKWIRE_TLS_CERT_FILE", "").unwrap();
+    loaded.read_variable("DESKWIRE_MAILBOX_LIMIT", "").unwrap();
+    assert_eq!(
+        (loaded.settings.tls_cert_file.take(), loaded.settings.mailbox_limit.get()),
+        (Some("cert.pem".into()), 7)
+    );
+    assert!(loaded.read_variable("DESKWIRE_MAILBOX_LIMT", "").is_err());
+}
+
+#[test]
 fn a_variable_may_name_the_file_that_holds_the_value() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "two words \n").unwrap();
@@ -121,9 +134,10 @@ fn the_reference_lists_every_key_as_it_is_declared() {
     let mut tables = String::new();
     for section in Settings::KEYS.chunk_by(|a, b| a.section == b.section) {
         tables += &format!("## {}\n\n| Key | Default | Meaning |\n| --- | --- | --- |\n", section[0].section);
-        for key in section {
+        for row in section.chunk_by(|_, next| next.meaning.is_empty()) {
+            let (key, names) = (&row[0], Vec::from_iter(row.iter().map(|key| key.name)).join("`, `"));
             let default = Some(&defaults[key.name]).filter(|value| !value.is_null()).map(|value| format!("`{value}`"));
-            tables += &format!("| `{}` | {} |{} |\n", key.name, default.unwrap_or_default(), key.meaning);
+            tables += &format!("| `{names}` | {} |{} |\n", default.unwrap_or_default(), key.meaning);
         }
         tables += "\n";
     }

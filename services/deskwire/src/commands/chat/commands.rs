@@ -9,6 +9,7 @@ use tokio::fs::{self, File};
 use super::conversation::Chat;
 use super::terminal::{notice, show_message};
 use super::tickets::describe;
+use crate::commands::word;
 
 const HISTORY_LINES: u32 = 20;
 const WAITING_LINES: u32 = 20;
@@ -86,7 +87,7 @@ impl Chat {
             notice("no engineer is online");
         }
         for engineer in roster {
-            let status = engineer.status().as_str_name().trim_start_matches("STATUS_").to_lowercase();
+            let status = word(engineer.status().as_str_name(), "STATUS_");
             notice(&format!("{} is {status}", engineer.uid));
         }
         Ok(())
@@ -134,7 +135,8 @@ impl Chat {
         let about = fs::metadata(path).await?;
         ensure!(about.is_file(), "it is not a file");
         let (to, name) = (self.recipient().await?, path.file_name().unwrap_or_default().to_string_lossy().into());
-        let file = Upload { to: to.clone(), name, content_type: content_type(path).into(), size: about.len() };
+        let content_type = mime_guess::from_path(path).first_or_octet_stream().to_string();
+        let file = Upload { to: to.clone(), name, content_type, size: about.len() };
         let attachment = self.client.upload(file, File::open(path).await?).await?;
         self.send(Draft::new(&to, "").attachment(attachment), to).await
     }
@@ -150,16 +152,5 @@ impl Chat {
         }
         notice(&format!("saved {path}"));
         Ok(())
-    }
-}
-
-/// Only pictures are told apart, since the server serves all else as plain bytes.
-fn content_type(path: &Path) -> &'static str {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("png") => "image/png",
-        Some("jpg" | "jpeg") => "image/jpeg",
-        Some("gif") => "image/gif",
-        Some("webp") => "image/webp",
-        _ => "application/octet-stream",
     }
 }

@@ -73,6 +73,8 @@ impl Chat {
                 () = sleep_until(last_progress + PATIENCE), if !reading => break,
             }
         }
+        // Not after a failure above, since it would ack a message that could not be shown.
+        self.client.close().await;
         ensure!(self.sending.is_empty(), "{} message(s) got no receipt, and may not have arrived", self.sending.len());
         ensure!(self.failed_lines == 0, "{} line(s) failed", self.failed_lines);
         Ok(())

@@ -43,10 +43,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
     let connected = options.connect().await;
     let (client, events) = connected.map_err(|error| explain_failed_login(&error, &args, server))?;
-    let mut chat = Chat::new(client, args);
-    let outcome = chat.converse(events).await;
-    chat.client.close().await;
-    outcome
+    Chat::new(client, args).converse(events).await
 }
 
 fn explain_failed_login(error: &Error, args: &Args, server: &str) -> anyhow::Error {
