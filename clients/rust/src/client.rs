@@ -165,7 +165,7 @@ impl Client {
         Ok(())
     }
 
-    /// Acks what the application has taken and ends the client. The device keeps its push id.
+    /// Acks every message that the application has taken, and ends the client. The device keeps its push id.
     ///
     /// Unanswered requests fail with [`Error::Closed`], and may or may not have taken effect.
     pub async fn close(&self) {

@@ -4,11 +4,13 @@ use deskwire_schemas::limits;
 use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{
-    CloseTicket, GetUser, ListConversations, ListTickets, MarkRead, RateTicket, RequestHelp, Transfer,
+    CloseTicket, Conversations, GetUser, ListConversations, ListTickets, MarkRead, RateTicket, RequestHelp, Transfer,
 };
 
 use crate::{Client, Conversation, Draft, Error, History, HistoryRequest, Receipt, Ticket, Tickets, User};
 
+/// A close or a transfer keeps its place among the sends to the ticket's other side.
+///
 /// A change of a ticket that is repeated after a lost reply finds its own work done: a transfer is then refused with
 /// `forbidden`, and a close with `not_found`. [`Event::Ticket`](crate::Event::Ticket) tells the outcome either way.
 impl Client {
@@ -67,10 +69,7 @@ impl Client {
 
     /// Up to `limit` conversations with their unread counts, the most recently active first.
     pub async fn list_conversations(&self, limit: u32) -> Result<Vec<Conversation>, Error> {
-        match self.request(Request::ListConversations(ListConversations { limit })).await? {
-            Body::Conversations(list) => Ok(list.conversations),
-            _ => Err(Error::UnexpectedReply),
-        }
+        Ok(self.conversations(limit).await?.conversations)
     }
 
     /// Marks the conversation with `uid` as read up to the message of this `sent_at`. A user may leave `uid` empty.
@@ -84,6 +83,13 @@ impl Client {
         limits::check_uid_if_any("uid", uid)?;
         match self.request(Request::GetUser(GetUser { uid: uid.into() })).await? {
             Body::User(user) => Ok(*user),
+            _ => Err(Error::UnexpectedReply),
+        }
+    }
+
+    pub(crate) async fn conversations(&self, limit: u32) -> Result<Conversations, Error> {
+        match self.request(Request::ListConversations(ListConversations { limit })).await? {
+            Body::Conversations(list) => Ok(list),
             _ => Err(Error::UnexpectedReply),
         }
     }

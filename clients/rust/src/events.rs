@@ -1,9 +1,11 @@
 //! The application's end of what arrives.
 
+use std::mem::replace;
+
 use tokio::sync::{mpsc, watch};
 
 use crate::driver::Ending;
-use crate::inbox::Volume;
+use crate::inbox::{Progress, Volume};
 use crate::{Engineer, Error, Message, OtherLogin, Read, Signal, Ticket, Welcome};
 
 /// Something that arrived unasked, or a change in the connection.
@@ -14,7 +16,7 @@ pub enum Event {
     Connected(Welcome),
     /// The session ended for this reason, and the client is reconnecting.
     Disconnected(Error),
-    /// A message. Taking it lets the client ack it, which removes it from the mailbox.
+    /// A message. It is acked, and so leaves the mailbox, when the application asks for the next event or closes.
     Message(Message),
     /// Messages that another of the account's devices acked first are left out here, because the history is off, slow
     /// or holds too many. If it is only slow, they follow as [`Belated`](Self::Belated).
@@ -44,17 +46,18 @@ pub enum Event {
 pub struct Events {
     /// Each event comes with the running total up to and including it.
     pub(crate) queue: mpsc::Receiver<(Event, Volume)>,
-    pub(crate) taken: watch::Sender<Volume>,
+    pub(crate) progress: watch::Sender<Progress>,
     pub(crate) ending: Ending,
 }
 
 impl Events {
     /// The next event. Once the client has ended for good and the queue is empty, the reason why it ended.
     ///
-    /// Safe to cancel, as in `select!`: no event is lost or acked.
+    /// Asking says that the events before are handled, and lets the client ack them. Safe to cancel, as in `select!`.
     pub async fn next(&mut self) -> Result<Event, Error> {
+        self.progress.send_if_modified(|Progress { taken, handled }| replace(handled, taken.events) != taken.events);
         let (event, total) = self.queue.recv().await.ok_or_else(|| self.ending.reason())?;
-        self.taken.send_replace(total);
+        self.progress.send_modify(|progress| progress.taken = total);
         Ok(event)
     }
 }

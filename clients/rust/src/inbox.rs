@@ -19,7 +19,14 @@ pub(crate) struct Volume {
     pub bytes: u64,
 }
 
-/// `seq` may be acked once the application has taken `position` events.
+/// How far the application has come. A taken event frees its room, and only a handled one may be acked.
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub taken: Volume,
+    pub handled: u64,
+}
+
+/// `seq` may be acked once the application has handled `position` events.
 struct FutureAck {
     position: u64,
     seq: u64,
@@ -29,7 +36,9 @@ pub(crate) struct Inbox {
     queue: mpsc::Sender<(Event, Volume)>,
     capacity: Volume,
     queued: Volume,
-    taken: watch::Receiver<Volume>,
+    progress: watch::Receiver<Progress>,
+    /// The events that had been taken when the application closed the client.
+    handled_at_close: u64,
     /// The position in the queue that each recent message id was given.
     positions: LruCache<String, u64>,
     /// For this session only, since an ack counts only for what its session was sent.
@@ -42,17 +51,18 @@ impl Inbox {
     pub fn new(capacity: Volume, ending: Ending) -> (Self, Events) {
         let slots = (capacity.events as usize).min(tokio::sync::Semaphore::MAX_PERMITS);
         let (queue, receiver) = mpsc::channel(slots);
-        let (report_taken, taken) = watch::channel(Volume::default());
+        let (report, progress) = watch::channel(Progress::default());
         let inbox = Self {
             queue,
             capacity,
             queued: Volume::default(),
-            taken,
+            progress,
+            handled_at_close: 0,
             positions: LruCache::new(slots + REMEMBERED_IDS),
             future_acks: VecDeque::new(),
             overflowed: false,
         };
-        (inbox, Events { queue: receiver, taken: report_taken, ending })
+        (inbox, Events { queue: receiver, progress: report, ending })
     }
 
     pub fn push(&mut self, event: Event) {
@@ -62,7 +72,7 @@ impl Inbox {
             _ => 0,
         };
         let total = Volume { events: self.queued.events + 1, bytes: self.queued.bytes + size as u64 };
-        let has_room = self.queued.bytes - self.taken.borrow().bytes < self.capacity.bytes;
+        let has_room = self.queued.bytes - self.taken().bytes < self.capacity.bytes;
         if !self.overflowed && has_room && self.queue.try_send((event, total)).is_ok() {
             self.queued = total;
         } else {
@@ -70,7 +80,7 @@ impl Inbox {
         }
     }
 
-    /// A repeat is not queued again, and is acked as soon as its first copy has been taken.
+    /// A repeat is not queued again, and is acked as soon as its first copy has been handled.
     pub fn push_message(&mut self, message: Message) {
         let seq = message.seq;
         let Some(position) = self.push_once(message, Event::Message) else { return };
@@ -93,15 +103,20 @@ impl Inbox {
         self.overflowed
     }
 
+    /// An application that closes has handled all that it took.
+    pub fn closing(&mut self) {
+        self.handled_at_close = self.taken().events;
+    }
+
     /// The highest `seq` that has become safe to ack since the last call.
     pub fn take_ack(&mut self) -> Option<u64> {
-        let taken = self.taken.borrow().events;
-        std::iter::from_fn(|| self.future_acks.pop_front_if(|ack| ack.position <= taken)).last().map(|ack| ack.seq)
+        let handled = self.progress.borrow().handled.max(self.handled_at_close);
+        std::iter::from_fn(|| self.future_acks.pop_front_if(|ack| ack.position <= handled)).last().map(|ack| ack.seq)
     }
 
     /// Events were dropped and there is room again, so a new session should bring them back.
     pub fn wants_replay(&self) -> bool {
-        self.overflowed && !self.is_abandoned() && self.taken.borrow().events == self.queued.events
+        self.overflowed && !self.is_abandoned() && self.taken().events == self.queued.events
     }
 
     /// Forgets what belonged to the last session.
@@ -117,9 +132,13 @@ impl Inbox {
         self.queue.is_closed()
     }
 
-    /// Returns when the application takes an event, and with `false` when it never will again.
+    /// Returns when the application takes or has handled an event, and with `false` when it never will again.
     pub async fn progress(&mut self) -> bool {
-        self.taken.changed().await.is_ok()
+        self.progress.changed().await.is_ok()
+    }
+
+    fn taken(&self) -> Volume {
+        self.progress.borrow().taken
     }
 
     /// The position of the message's first copy, unless the queue has overflowed.
@@ -158,7 +177,7 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_repeat_is_acked_only_once_its_first_copy_is_taken() {
+    async fn a_repeat_is_acked_only_once_its_first_copy_is_handled() {
         let (mut inbox, mut events) = inbox(10, 1000);
         deliver(&mut inbox, 1..=2);
         assert_eq!(take(&mut events).await, 1);
@@ -166,10 +185,11 @@ mod tests {
         assert_eq!(inbox.take_ack(), None, "the new session has been sent nothing");
 
         deliver(&mut inbox, 1..=3);
-        assert_eq!(inbox.take_ack(), Some(1));
+        assert_eq!(inbox.take_ack(), None, "the application is still at the first");
         assert_eq!(take(&mut events).await, 2);
-        assert_eq!(inbox.take_ack(), Some(2));
+        assert_eq!(inbox.take_ack(), Some(1));
         assert_eq!(take(&mut events).await, 3);
+        assert_eq!(inbox.take_ack(), Some(2));
     }
 
     #[tokio::test]
@@ -180,6 +200,7 @@ mod tests {
             deliver(&mut inbox, [4]);
             assert!(!inbox.wants_replay());
             assert_eq!(take(&mut events).await, 2);
+            inbox.closing();
             assert_eq!(inbox.take_ack(), Some(2));
             assert!(inbox.wants_replay());
 

@@ -19,9 +19,9 @@ enum Answer {
 
 pub(crate) struct Intake {
     pub inbox: Inbox,
+    pub tickets: KnownTickets,
     own_uid: String,
     catch_up: CatchUp,
-    tickets: KnownTickets,
     /// Shares the session, but neither keeps it alive nor waits behind the application's requests.
     client: Client,
     inquiries: FuturesUnordered<BoxFuture<'static, Answer>>,
@@ -58,6 +58,9 @@ impl Intake {
     }
 
     pub fn message(&mut self, message: Message) {
+        if message.to.is_empty() {
+            self.tickets.note_user(&message.ticket_id, &message.from);
+        }
         self.catch_up.arrived(message, Instant::now(), &mut self.inbox);
     }
 
@@ -91,8 +94,8 @@ impl Intake {
 
     fn search_if_due(&mut self) {
         if let Some(after) = self.catch_up.take_search() {
-            let (client, own_uid, held_since) = (self.client.clone(), self.own_uid.clone(), self.tickets.held_since());
-            self.inquiries.push(Search { client, own_uid, after, held_since }.run().map(Answer::Search).boxed());
+            let (client, own_uid, tenures) = (self.client.clone(), self.own_uid.clone(), self.tickets.tenures());
+            self.inquiries.push(Search { client, own_uid, after, tenures }.run().map(Answer::Search).boxed());
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
+use deskwire_schemas::v1::{CloseTicket, Transfer};
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::time::Instant;
 
@@ -61,11 +62,15 @@ impl Requests {
         self.last_id
     }
 
-    pub fn submit(&mut self, request: Request, caller: Option<Caller>) {
+    /// `user_of` gives the other side of an engineer's ticket.
+    pub fn submit(&mut self, request: Request, caller: Option<Caller>, user_of: impl FnOnce(&str) -> Option<String>) {
         let lane = match &request {
             Request::Send(send) => Lane::Recipient(send.to.clone()),
-            // These decide which ticket a user's next message belongs to.
-            Request::RequestHelp(_) | Request::CloseTicket(_) => Lane::Recipient(String::new()),
+            // These decide which ticket the conversation's next message belongs to.
+            Request::RequestHelp(_) => Lane::Recipient(String::new()),
+            Request::CloseTicket(CloseTicket { ticket_id }) | Request::Transfer(Transfer { ticket_id, .. }) => {
+                Lane::Recipient(user_of(ticket_id).unwrap_or_default())
+            }
             Request::SetStatus(_) | Request::SetPushId(_) | Request::Logout(_) => Lane::Device,
             Request::ListEngineers(_) => Lane::Roster,
             _ => Lane::Own(self.next_id()),
@@ -155,8 +160,8 @@ mod tests {
     fn submitted(sends: &[(&str, &str)]) -> Requests {
         let mut requests = Requests::new(Backoff { first: Duration::ZERO, longest: Duration::ZERO });
         for &(to, client_id) in sends {
-            requests
-                .submit(Request::Send(Send { to: to.into(), client_id: client_id.into(), ..Send::default() }), None);
+            let send = Send { to: to.into(), client_id: client_id.into(), ..Send::default() };
+            requests.submit(Request::Send(send), None, |_| None);
         }
         requests
     }

@@ -7,14 +7,25 @@ use hashlink::LruCache;
 use crate::inbox::Inbox;
 use crate::{Event, Ticket, TicketState};
 
-/// A ticket that has closed or moved on is remembered only against news of it that is still on its way.
+/// A ticket that has closed or moved on is remembered only for news of it that is still on its way, and for a gap.
 const REMEMBERED_PAST: usize = 1024;
 
-/// Both maps have a user's latest ticket, by that user's uid.
 pub(crate) struct KnownTickets {
     own_uid: String,
+    /// This and `past` have a user's latest ticket, by that user's uid.
     open: HashMap<String, Open>,
     past: LruCache<String, Ticket>,
+    /// By the id of a ticket that is no longer ours.
+    ended: LruCache<String, Tenure>,
+    /// By ticket id. A ticket's messages may come before the ticket does.
+    users: LruCache<String, String>,
+}
+
+/// Times in ms: a ticket was ours by the first, and went to nobody else before the second, as far as we have heard.
+#[derive(Clone, Copy)]
+pub(crate) struct Tenure {
+    pub since: u64,
+    pub until: u64,
 }
 
 struct Open {
@@ -25,7 +36,13 @@ struct Open {
 
 impl KnownTickets {
     pub fn new(own_uid: String) -> Self {
-        Self { own_uid, open: HashMap::new(), past: LruCache::new(REMEMBERED_PAST) }
+        Self {
+            own_uid,
+            open: HashMap::new(),
+            past: LruCache::new(REMEMBERED_PAST),
+            ended: LruCache::new(REMEMBERED_PAST),
+            users: LruCache::new(REMEMBERED_PAST),
+        }
     }
 
     /// The user and the id of each open ticket of this account.
@@ -33,13 +50,28 @@ impl KnownTickets {
         self.open.values().map(|open| (open.ticket.uid.clone(), open.ticket.ticket_id.clone()))
     }
 
-    /// For the id of each open ticket, a time by which it was ours.
-    pub fn held_since(&self) -> HashMap<String, u64> {
-        self.open.values().map(|open| (open.ticket.ticket_id.clone(), open.since)).collect()
+    /// By ticket id, for the tickets that are or lately were ours.
+    pub fn tenures(&self) -> HashMap<String, Tenure> {
+        let open =
+            self.open.values().map(|open| (&open.ticket.ticket_id, Tenure { since: open.since, until: u64::MAX }));
+        let ended = self.ended.iter().map(|(id, &tenure)| (id, tenure));
+        ended.chain(open).map(|(id, tenure)| (id.clone(), tenure)).collect()
+    }
+
+    pub fn note_user(&mut self, ticket_id: &str, uid: &str) {
+        if uid != self.own_uid {
+            self.users.insert(ticket_id.into(), uid.into());
+        }
+    }
+
+    /// `None` for this account's own ticket.
+    pub fn user_of(&self, ticket_id: &str) -> Option<String> {
+        self.users.peek(ticket_id).cloned()
     }
 
     /// What does not fit into the inbox is not remembered either, so the next session finds it out again.
     pub fn learn(&mut self, ticket: Ticket, inbox: &mut Inbox) {
+        self.note_user(&ticket.ticket_id, &ticket.uid);
         let known = self.open.get(&ticket.uid).map(|open| &open.ticket).or_else(|| self.past.peek(&ticket.uid));
         if known.is_some_and(|known| !is_news(&ticket, known)) {
             return;
@@ -59,7 +91,10 @@ impl KnownTickets {
         if is_ours && ticket.state() != TicketState::Closed {
             self.open.insert(ticket.uid.clone(), Open { since: since.unwrap_or(ticket.changed_at), ticket });
         } else {
-            self.open.remove(&ticket.uid);
+            if let Some(Open { since, .. }) = self.open.remove(&ticket.uid) {
+                let until = if is_ours { u64::MAX } else { ticket.changed_at };
+                self.ended.insert(ticket.ticket_id.clone(), Tenure { since, until });
+            }
             self.past.insert(ticket.uid.clone(), ticket);
         }
     }

@@ -1,6 +1,7 @@
 //! The Rust SDK's promises, and `deskwire chat`, against real servers.
 
 mod catch_up;
+mod catch_up_tickets;
 mod chat;
 mod desk;
 mod files;
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 use deskwire_client::{Client, Error, Event, Events, Message, Options};
 use deskwire_e2e::{Center, in_time};
+use futures_util::FutureExt;
 
 /// For the account `uid` of `center`, reached at `address`. Quick to reconnect, and never too quick for a
 /// history that is only slowed by a busy machine.
@@ -51,6 +53,11 @@ async fn next_picked<T>(events: &mut Events, pick: impl Fn(Event) -> Option<T>) 
 
 async fn next_message(events: &mut Events) -> Message {
     next_picked(events, |event| if let Event::Message(message) = event { Some(message) } else { None }).await
+}
+
+/// Asks for an event when none is due, which lets the client ack those before.
+fn have_handled(events: &mut Events) {
+    assert!(events.next().now_or_never().is_none());
 }
 
 async fn disconnected(events: &mut Events) -> Error {

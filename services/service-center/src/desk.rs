@@ -113,7 +113,9 @@ impl LocalDesk {
                 conversation.name = profile.remove("name").unwrap_or_default();
             }
         }
-        Ok(Conversations { conversations: fitting(conversations.into_iter().map(preview).collect()) })
+        let listed = conversations.len();
+        let conversations = fitting(conversations.into_iter().map(preview).collect());
+        Ok(Conversations { more: conversations.len() < listed, conversations })
     }
 
     async fn tickets(&self, request: TicketsRequest) -> Result<Tickets, Error> {

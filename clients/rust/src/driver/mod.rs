@@ -35,6 +35,8 @@ pub(crate) enum Command {
         caller: Caller,
     },
     Close,
+    /// The application has dropped its handles, perhaps in a panic, so the event that it took last is not acked.
+    LetGo,
 }
 
 /// Why the client ended. It is set before the driver's channels close, for whoever finds them closed.
@@ -164,7 +166,7 @@ impl Driver {
         let mut last_ack = None;
         self.intake.session_began(welcome);
         if self.watching_roster && !self.requests.awaits_roster() {
-            self.requests.submit(Request::ListEngineers(ListEngineers { watch: true }), None);
+            self.requests.submit(Request::ListEngineers(ListEngineers { watch: true }), None, |_| None);
         }
         loop {
             if let Some(seq) = self.intake.inbox.take_ack() {
@@ -215,7 +217,7 @@ impl Driver {
         self.requests.next_retry().map_or(deadline, |retry| retry.min(deadline))
     }
 
-    /// Before leaving a session on purpose: acks all that was taken, and waits until that is in the store.
+    /// Before leaving a session on purpose: acks all that was handled, and waits until that is in the store.
     async fn confirm_ack(&mut self, link: &mut Link, last_ack: Option<u64>) -> Result<(), Error> {
         let Some(seq) = self.intake.inbox.take_ack().or(last_ack) else { return Ok(()) };
         let (id, patience) = (self.requests.next_id(), self.reply_timeout);
@@ -231,10 +233,10 @@ impl Driver {
         timeout(patience, confirmed).await.map_err(|_| Error::Silent)?
     }
 
-    /// Waits for something to happen on this side of the link. Once the application has let go, that is a close.
+    /// Waits for something to happen on this side of the link.
     async fn next_command(&mut self) -> Option<Command> {
         if !self.has_client && !self.intake.has_events() {
-            return Some(Command::Close);
+            return Some(Command::LetGo);
         }
         tokio::select! {
             command = self.commands.recv(), if self.has_client => {
@@ -254,14 +256,19 @@ impl Driver {
                 self.watching_roster = watch.unwrap_or(self.watching_roster);
                 (Request::ListEngineers(ListEngineers { watch: self.watching_roster }), caller)
             }
-            Command::Close => return Err(Error::Closed),
+            Command::Close => {
+                self.intake.inbox.closing();
+                return Err(Error::Closed);
+            }
+            Command::LetGo => return Err(Error::Closed),
         };
         match &request {
             Request::SetStatus(change) => self.login.status = change.status,
             Request::SetPushId(change) => self.login.push_id.clone_from(&change.push_id),
+            Request::Logout(_) => self.intake.inbox.closing(),
             _ => {}
         }
-        self.requests.submit(request, Some(caller));
+        self.requests.submit(request, Some(caller), |ticket_id| self.intake.tickets.user_of(ticket_id));
         Ok(())
     }
 }

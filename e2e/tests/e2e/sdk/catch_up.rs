@@ -8,9 +8,11 @@ use deskwire_e2e::{Client, Desk, Standalone, in_time, message_to, on_cluster_and
 use deskwire_schemas::v1::client_frame::Request;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{Empty, History};
+use futures_util::{StreamExt, stream};
+use serde_json::json;
 
 use super::tap::{Fate, Tap};
-use super::{connect, next, next_message, next_picked, reconnected};
+use super::{connect, have_handled, next, next_message, next_picked, reconnected};
 
 on_cluster_and_standalone!(
     settings: { "send_rate_limit": 0 },
@@ -24,7 +26,7 @@ on_cluster_and_standalone!(
 on_cluster_and_standalone!(settings: { "history": false }, without_a_history_the_gap_is_reported);
 
 /// The next thing said of messages: a text, `missed`, or `belated` and a text.
-async fn told(events: &mut Events) -> String {
+pub async fn told(events: &mut Events) -> String {
     let pick = |event| match event {
         Event::Message(message) => Some(message.text),
         Event::Missed => Some("missed".into()),
@@ -34,14 +36,14 @@ async fn told(events: &mut Events) -> String {
     next_picked(events, pick).await
 }
 
-async fn expect(events: &mut Events, texts: impl IntoIterator<Item = impl ToString>) {
+pub async fn expect(events: &mut Events, texts: impl IntoIterator<Item = impl ToString>) {
     for text in texts {
         assert_eq!(told(events).await, text.to_string());
     }
 }
 
 /// Acks the mailbox up to the message with this text.
-async fn take_through(phone: &mut Client, text: &str) {
+pub async fn take_through(phone: &mut Client, text: &str) {
     loop {
         let message = phone.message().await;
         if message.text == text {
@@ -176,6 +178,37 @@ async fn an_engineer_catches_up_with_more_conversations_than_are_listed_at_first
 }
 
 #[tokio::test]
+async fn conversations_that_do_not_fit_in_the_list_are_reported_as_missed() {
+    let standalone = Standalone::start_with(json!({ "send_rate_limit": 0 })).await;
+    let desk = standalone.desk();
+    let tap = Tap::before(&desk.sc).await;
+    let (_alice, mut events) = connect(tap.options("alice").await).await;
+    tap.relay.cut();
+    let (mut phone, long) = (desk.sc.login("alice").platform(Platform::Ios).await, "🙂".repeat(200));
+    let write = async |number| {
+        let uid = format!("C{number}");
+        let token = desk.admin.issue_token(json!({ "uid": uid, "profile": { "name": long } })).await;
+        desk.uc1.login(&uid).token(&token).await.send("alice", &long).await.unwrap();
+    };
+    stream::iter(0..260).for_each_concurrent(20, &write).await;
+    let mut bob = desk.sc.login("bob").await;
+    bob.send("alice", "last").await.unwrap();
+    take_through(&mut phone, "last").await;
+    bob.send("alice", "unacked").await.unwrap();
+    tap.relay.restore();
+
+    let mut heard = Vec::new();
+    while !heard.contains(&"unacked".to_owned()) {
+        heard.push(told(&mut events).await);
+    }
+    assert!(heard.iter().filter(|&text| *text == long).count() < 260, "all fitted");
+    // The notice follows what was found.
+    if !heard.contains(&"missed".to_owned()) {
+        expect(&mut events, ["missed"]).await;
+    }
+}
+
+#[tokio::test]
 async fn a_message_written_while_the_conversations_were_being_listed_is_not_skipped() {
     let standalone = Standalone::start().await;
     let (desk, mut has_listed) = (standalone.desk(), false);
@@ -209,6 +242,7 @@ async fn a_reconnect_that_leaves_no_gap_does_not_ask_the_history() {
     let mut alice = standalone.desk().sc.login("alice").await;
     alice.send("C1", "before").await.unwrap();
     next_message(&mut events).await;
+    have_handled(&mut events);
     in_time("a round trip behind the ack", client.ping()).await.unwrap();
 
     tap.interrupt();

@@ -137,6 +137,33 @@ async fn a_file_is_sent_and_saved_but_never_over_another() {
 }
 
 #[tokio::test]
+async fn a_file_is_sent_with_the_type_of_its_name() {
+    let (standalone, folder) = (Standalone::start().await, tempfile::tempdir().unwrap());
+    let mut alice = standalone.desk().sc.login("alice").await;
+    let mut customer = Terminal::logged_in(&standalone.desk().uc1, &["C1"]).await;
+    for (name, content_type) in
+        [("a.PNG", "image/png"), ("b.pdf", "application/pdf"), ("c", "application/octet-stream")]
+    {
+        let path = folder.path().join(name);
+        std::fs::write(&path, "lp0").unwrap();
+        customer.type_line(&format!("/file {}", path.display())).await;
+        assert_eq!(alice.message().await.attachment.unwrap().content_type, content_type);
+    }
+}
+
+#[tokio::test]
+async fn a_message_that_cannot_be_shown_stays_in_the_mailbox() {
+    let standalone = Standalone::start().await;
+    let desk = standalone.desk();
+    let Terminal { mut process, messages, notices: _notices } = Terminal::logged_in(&desk.uc1, &["C1"]).await;
+    let _open_input = process.stdin.take();
+    drop(messages);
+    desk.sc.login("alice").await.send("C1", "unseen").await.unwrap();
+    assert!(!in_time("the chat ends", process.wait()).await.unwrap().success());
+    assert_eq!(desk.uc1.login("C1").await.message().await.text, "unseen");
+}
+
+#[tokio::test]
 async fn customers_on_two_user_centers_talk_in_im_mode() {
     let cluster = deskwire_e2e::Cluster::start_with(serde_json::json!({ "mode": "im" })).await;
     let mut second = Terminal::logged_in(&cluster.uc2.center(), &["C2"]).await;

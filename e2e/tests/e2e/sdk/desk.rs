@@ -1,13 +1,16 @@
 //! Tickets, history and read markers, and what becomes of tickets while a client is away.
 
-use deskwire_client::{ErrorCode, Event, Events, HistoryRequest, Platform, Status, Ticket, TicketState};
+use deskwire_client::{Draft, ErrorCode, Event, Events, HistoryRequest, Platform, Status, Ticket, TicketState};
 use deskwire_e2e::{Desk, in_time, on_cluster_and_standalone};
+use deskwire_schemas::v1::client_frame::Request;
+use deskwire_schemas::v1::server_frame::Body;
 
-use super::tap::Tap;
+use super::tap::{Fate, Tap};
 use super::{connect, next_message, next_picked, options};
 
 on_cluster_and_standalone!(
     a_ticket_is_queued_assigned_transferred_closed_and_rated,
+    a_close_and_a_transfer_wait_behind_the_messages_to_the_user,
     history_conversations_markers_and_copies_agree,
     a_client_finds_out_what_became_of_its_tickets_while_it_was_away,
 );
@@ -51,6 +54,38 @@ async fn a_ticket_is_queued_assigned_transferred_closed_and_rated(desk: Desk) {
     assert_eq!(ticket_is(&mut told, "closed").await.closed_by, "engineer");
     in_time("the rating", customer.rate_ticket(&id, 4)).await.unwrap();
     assert_eq!(in_time("the user", alice.get_user("C1")).await.unwrap().ticket.unwrap().stars, 4);
+}
+
+async fn a_close_and_a_transfer_wait_behind_the_messages_to_the_user(desk: Desk) {
+    let tap = Tap::before(&desk.sc).await;
+    let (alice, mut events) = connect(tap.options("alice").await).await;
+    let (mut user, _bob) = (desk.uc1.login("C1").await, desk.sc.login("bob").status(Status::Busy).await);
+    let reply_twice = async || {
+        for text in ["one", "two"] {
+            drop(alice.enqueue(Draft::new("C1", text)).await.unwrap());
+        }
+    };
+    user.request_help("", "").await.unwrap();
+    let id = next_ticket(&mut events).await.ticket_id;
+    reply_twice().await;
+    in_time("the close", alice.close_ticket(&id)).await.unwrap();
+
+    // A ticket's message may come before the ticket.
+    tap.on_answer(|answer| match answer {
+        Body::Ticket(ticket) if ticket.engineer == "alice" => Fate::Lose,
+        _ => Fate::Pass,
+    });
+    user.send("", "Me again").await.unwrap();
+    let id = next_message(&mut events).await.ticket_id;
+    reply_twice().await;
+    in_time("the transfer", alice.transfer_to_engineer(&id, "bob", "")).await.unwrap();
+
+    let order = tap.recorded(|request| match request {
+        Request::Send(send) => Some(send.text.clone()),
+        Request::CloseTicket(_) | Request::Transfer(_) => Some("change".into()),
+        _ => None,
+    });
+    assert_eq!(order, ["one", "two", "change"].repeat(2));
 }
 
 async fn history_conversations_markers_and_copies_agree(desk: Desk) {

@@ -1,4 +1,4 @@
-//! The application is handed each message once, and nothing leaves the mailbox before that.
+//! The application is handed each message once, and nothing leaves the mailbox before it has been handled.
 
 use std::ops::Range;
 
@@ -7,11 +7,12 @@ use deskwire_e2e::{Desk, Standalone, eventually, in_time, message_to, on_cluster
 use deskwire_schemas::v1::client_frame::Request;
 
 use super::tap::{Fate, Tap};
-use super::{connect, next, next_message, options, reconnected};
+use super::{connect, have_handled, next, next_message, options, reconnected};
 
 on_cluster_and_standalone!(
     settings: { "send_rate_limit": 0 },
     only_what_the_application_took_is_acked,
+    a_message_that_was_being_handled_outlasts_the_application,
     repeats_are_dropped_and_still_acked,
     a_full_mailbox_left_unread_holds_up_no_send,
     what_overflows_the_queue_comes_again_in_order,
@@ -48,6 +49,17 @@ async fn only_what_the_application_took_is_acked(desk: Desk) {
     assert_eq!(first_in_mailbox(&desk, &mut alice).await, "2");
 }
 
+async fn a_message_that_was_being_handled_outlasts_the_application(desk: Desk) {
+    let mut alice = alice_sends(&desk, 0..3).await;
+    let (client, mut events) = connect(options(&desk.uc1, desk.uc1.tcp, "C1").await).await;
+    take_numbers(&mut events, 0..2).await;
+    in_time("an answer to the second", client.send("alice", "hello")).await.unwrap();
+    drop((client, events));
+    eventually("the session has ended", async || alice.get_user("C1").await.unwrap().status() == Status::Offline).await;
+
+    assert_eq!(first_in_mailbox(&desk, &mut alice).await, "1");
+}
+
 async fn repeats_are_dropped_and_still_acked(desk: Desk) {
     let mut alice = alice_sends(&desk, 0..3).await;
     let tap = Tap::before(&desk.uc1).await;
@@ -55,6 +67,7 @@ async fn repeats_are_dropped_and_still_acked(desk: Desk) {
     let (client, mut events) = connect(tap.options("C1").await).await;
     take_numbers(&mut events, 0..2).await;
     let last = next_message(&mut events).await;
+    have_handled(&mut events);
     let last_was_acked = || {
         let acks = tap.recorded(|request| matches!(request, Request::Ack(ack) if ack.seq == last.seq).then_some(()));
         acks.len()
