@@ -90,6 +90,7 @@ impl Send {
             // Unknown fields are ignored, so a misspelt `text` would otherwise get a receipt.
             return Err(ErrorCode::BadRequest.because("a message needs `text`, `data`, `content_type` or `attachment`"));
         }
+        check_queue(&self.queue)?;
         check_size("the length of `client_id`", self.client_id.len(), CLIENT_ID)?;
         check_size("the length of `content_type`", self.content_type.len(), LABEL)?;
         check_size("the length of `text` and `data`", self.text.len() + self.data.len(), CONTENT)

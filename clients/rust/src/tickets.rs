@@ -108,9 +108,7 @@ impl KnownTickets {
 }
 
 fn is_news(ticket: &Ticket, known: &Ticket) -> bool {
-    // The time comes before the version, which falls back if the store loses writes.
-    let edition = |ticket: &Ticket| (ticket.ticket_id.parse::<u64>().ok(), ticket.changed_at, ticket.version);
-    edition(ticket) > edition(known) || edition(ticket) == edition(known) && ticket.position != known.position
+    ticket.edition() > known.edition() || ticket.edition() == known.edition() && ticket.position != known.position
 }
 
 /// For a ticket that must have closed, though nobody says when or by whom.

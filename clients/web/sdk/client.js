@@ -1,7 +1,7 @@
 /** @import * as T from "./types.js" */
 import { Connection, markLogout } from "./connection.js";
 import { Emitter } from "./emitter.js";
-import { DeskwireError, passes } from "./errors.js";
+import { DeskwireError } from "./errors.js";
 import { httpUrl, put } from "./http.js";
 import { RecentIds } from "./ordering.js";
 import { hasExpired, Outbox } from "./outbox.js";
@@ -193,7 +193,12 @@ export class Client extends Emitter {
   async upload(file, options = {}) {
     const upload = { to: options.to, name: file.name, content_type: file.type, size: file.size };
     const { link } = await this.request({ upload });
-    await put(httpUrl(link.path, this.#options.url), file, options);
+    const url = httpUrl(link.path, this.#options.url);
+    await put(url, file, options).catch((error) => {
+      // An unused link would count against the quota for an hour.
+      fetch(url, { method: "DELETE" }).catch(() => {});
+      throw error;
+    });
     return link.attachment;
   }
 
@@ -245,14 +250,8 @@ export class Client extends Emitter {
   /** @param {T.Unsent} message */
   async #attempt(message) {
     if (hasExpired(message)) throw new DeskwireError({ code: "expired" });
-    const { written_at: _, queue = this.#options.queue, ...send } = message;
-    // Each time, since the ticket may have been closed unheard, and a message alone opens one in the default queue.
-    if (queue && !send.to) {
-      await this.#requests.once({ request_help: { queue } }).catch((error) => {
-        if (passes(error)) throw error;
-      });
-    }
-    return this.#requests.once({ send });
+    const { written_at: _, ...send } = message;
+    return this.#requests.once({ send: { queue: this.#options.queue, ...send } });
   }
 
   /** @param {T.Welcome} [welcome] */

@@ -11,6 +11,7 @@ use crate::support::*;
 on_cluster_and_standalone!(
     a_token_stops_working_after_its_time_and_its_session_goes_on,
     revoking_removes_tokens_and_push_ids_and_ends_every_session,
+    no_engineer_inherits_a_revoked_users_mail,
     presence_and_the_roster_show_the_true_status_of_the_invisible,
     a_backend_sends_under_any_name_and_can_repeat_a_send,
     a_body_is_json_whatever_its_content_type,
@@ -27,6 +28,13 @@ async fn a_token_stops_working_after_its_time_and_its_session_goes_on(desk: Desk
 
     let lasting = desk.admin.issue_token(json!({ "uid": "C1" })).await;
     desk.uc1.login("C1").token(&lasting).await;
+}
+
+async fn no_engineer_inherits_a_revoked_users_mail(desk: Desk) {
+    desk.admin.issue_token(json!({ "uid": "C1" })).await;
+    desk.admin.post("/v1/messages", json!({ "from": "bot", "to": "C1", "text": "private" })).await;
+    assert_eq!(desk.admin.delete("/v1/tokens/C1").await.0, 200);
+    assert_eq!(desk.admin.post("/v1/tokens", json!({ "uid": "C1", "engineer": true })).await.0, 409);
 }
 
 async fn revoking_removes_tokens_and_push_ids_and_ends_every_session(desk: Desk) {
@@ -97,6 +105,7 @@ async fn a_misspelt_field_is_refused_by_name_and_nothing_is_done(desk: Desk) {
         assert_eq!(status, 400);
         assert_eq!(error["message"], format!("cannot read the request: this call has no field `{field}`"));
     }
+    assert_eq!(desk.admin.post("/v1/tokens?ttl_ms=1000", json!({ "uid": "alice" })).await.0, 400);
     assert_eq!(desk.admin.get("/v1/users/alice").await.0, 404);
     assert_eq!(desk.admin.post("/v1/tokens", json!({ "uid": "alice", "ttlMs": 1000 })).await.0, 200);
 }

@@ -47,3 +47,19 @@ async fn a_node_warns_once_of_a_redis_that_does_not_persist_or_may_evict() {
     infra.ask_redis::<()>("CONFIG SET maxmemory-policy allkeys-lru").await;
     assert_eq!(warnings("evicting").await, [1, 1]);
 }
+
+#[tokio::test]
+async fn a_redis_user_needs_info_and_nothing_else_that_is_dangerous() {
+    let infra = Infra::start().await;
+    infra.ask_redis::<()>("ACL SETUSER desk on >secret ~* &deskwire:wait +@all -@dangerous").await;
+    let url = format!("redis://desk:secret@127.0.0.1:{}", infra.redis_port);
+    let mut node = infra.node(Role::UserCenter, "uc1", json!({ "mode": "im", "redis_url": url }));
+    node.spawn();
+    node.logs("'info' command").await;
+
+    infra.ask_redis::<()>("ACL SETUSER desk +info +role").await;
+    node.logs("accepting clients").await;
+    let (mut sender, mut recipient) = (node.login("C1").await, node.login("C2").await);
+    sender.send("C2", "Hello").await.unwrap();
+    assert_eq!(recipient.receive().await.text, "Hello");
+}

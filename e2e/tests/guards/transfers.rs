@@ -16,11 +16,16 @@ use crate::scene::Scene;
 const SIZE: usize = 4 * 1024 * 1024;
 const STALL: Duration = Duration::from_secs(30);
 
-async fn link_to_a_file(scene: &Scene) -> String {
+/// Each of another account, and more than it takes to fill every slot.
+async fn links_to_files(scene: &Scene) -> Vec<String> {
     scene.center.account("C2").await;
-    let mut user = scene.center.login("C1").await;
-    let attachment = scene.center.files().upload(&mut user, "C2", &vec![7; SIZE]).await;
-    user.download_link(&attachment).await.unwrap().path
+    let mut paths = Vec::new();
+    for number in 0..17 {
+        let mut user = scene.center.login(&format!("sender-{number}")).await;
+        let attachment = scene.center.files().upload(&mut user, "C2", &vec![7; SIZE]).await;
+        paths.push(user.download_link(&attachment).await.unwrap().path);
+    }
+    paths
 }
 
 async fn request(scene: &Scene, path: &str) -> TcpStream {
@@ -39,9 +44,9 @@ async fn status(socket: &mut TcpStream) -> u16 {
 }
 
 /// Begins downloads until one is refused.
-async fn stall_downloads(scene: &Scene, path: &str) -> Vec<TcpStream> {
+async fn stall_downloads(scene: &Scene, paths: &[String]) -> Vec<TcpStream> {
     let mut stalled = Vec::new();
-    while stalled.len() < 1000 {
+    for path in paths.iter().cycle().take(1000) {
         let mut socket = request(scene, path).await;
         match status(&mut socket).await {
             200 => stalled.push(socket),
@@ -55,20 +60,30 @@ async fn stall_downloads(scene: &Scene, path: &str) -> Vec<TcpStream> {
 #[tokio::test]
 async fn downloads_that_nobody_reads_are_bounded_and_ended() {
     let scene = Scene::start(json!({})).await;
-    let (bystanders, path) = (Bystanders::start(&scene.center).await, link_to_a_file(&scene).await);
-    let stalled = stall_downloads(&scene, &path).await;
+    let (bystanders, paths) = (Bystanders::start(&scene.center).await, links_to_files(&scene).await);
+    let stalled = stall_downloads(&scene, &paths).await;
     assert_eq!(stalled.len(), 256);
 
-    within(STALL + PATIENCE, "a slot is free", async || scene.center.files().get(&path).await.status() == 200).await;
+    within(STALL + PATIENCE, "a slot is free", async || scene.center.files().get(&paths[0]).await.status() == 200)
+        .await;
     bystanders.assert_undisturbed();
     scene.assert_coped_within_mib(300);
 }
 
 #[tokio::test]
+async fn one_accounts_downloads_leave_room_for_others() {
+    let scene = Scene::start(json!({})).await;
+    let paths = links_to_files(&scene).await;
+    let stalled = stall_downloads(&scene, &paths[..1]).await;
+    assert_eq!(stalled.len(), 16);
+    assert_eq!(scene.center.files().get(&paths[1]).await.status(), 200);
+}
+
+#[tokio::test]
 async fn downloads_cannot_take_the_last_files_and_a_crowd_does_not_end_them() {
     let scene = start_with_few_files().await;
-    let (bystanders, path) = (Bystanders::start(&scene.center).await, link_to_a_file(&scene).await);
-    let mut stalled = stall_downloads(&scene, &path).await;
+    let (bystanders, paths) = (Bystanders::start(&scene.center).await, links_to_files(&scene).await);
+    let mut stalled = stall_downloads(&scene, &paths).await;
     let _silent = crowd_the_door(&scene).await;
     scene.center.login("next").wire(Wire::Tcp).await;
 

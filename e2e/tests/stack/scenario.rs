@@ -62,6 +62,10 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     crash_a_user_center(&stack, &api, &mut traffic).await;
     done("killed one");
 
+    clients_are_let_in_without_nats(&stack, &api).await;
+    traffic.flows().await;
+    done("a customer logged in while NATS was down");
+
     replace_the_service_center(&stack, &mut traffic, "stop", "0").await;
     replace_the_service_center(&stack, &mut traffic, "kill", "137").await;
     done("the standby took over from a ServiceCenter that drained, and from one that was killed");
@@ -113,6 +117,21 @@ async fn replace_the_service_center(stack: &Stack, traffic: &mut Traffic, comman
     traffic.flows().await;
     assert_eq!(traffic.nodes_serving("engineer"), BTreeSet::from([standby[0].server_id()]));
     start(stack, &active[0]).await;
+}
+
+async fn clients_are_let_in_without_nats(stack: &Stack, api: &Admin) {
+    let nats = stack.one("nats").await;
+    docker(&["stop", nats.id()]).await;
+    // By then HAProxy has checked each node several times since.
+    for user_center in stack.replicas("user-center").await {
+        eventually("it misses the ServiceCenter", async || {
+            let log = user_center.log().await;
+            log.rfind("has gone silent") > log.rfind("accepting clients")
+        })
+        .await;
+    }
+    stack.visitor(Wire::Tcp, "early-bird", &customer_token(api, "early-bird").await).await.unwrap().logout().await;
+    start(stack, &nats).await;
 }
 
 /// Leaves the account `ghost`, whose client was on the node and never comes back.

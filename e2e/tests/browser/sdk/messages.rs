@@ -128,3 +128,17 @@ async fn messages_from_before_the_newest_page_leave_no_gap_in_a_conversation() {
     alice.history_of("C1").await;
     assert_eq!(page.browser.run(reopen, json!([])).await, json!((5..60).collect::<Vec<_>>()));
 }
+
+#[tokio::test]
+async fn an_upload_that_fails_gives_its_link_back() {
+    let (page, _alice, _server) = scene().await;
+    page.connect().await;
+    let give_up = "
+        const fetchFirst = window.fetch;
+        const status = new Promise((resolve) => {
+          window.fetch = (...request) => fetchFirst(...request).then((response) => resolve(response.status));
+        });
+        await client.upload(new File(['log'], 'a.txt'), { signal: AbortSignal.abort() }).catch(() => {});
+        return status;";
+    assert_eq!(page.browser.run(give_up, json!([])).await, 204);
+}

@@ -41,6 +41,19 @@ async fn a_message_opens_its_ticket_in_the_queue_of_the_page_where_it_was_writte
 }
 
 #[tokio::test]
+async fn a_repeated_message_opens_no_second_ticket() {
+    let (mut page, mut alice, _server) = scene().await;
+    page.options["queue"] = "billing".into();
+    page.connect().await;
+    let send = "client.send({ client_id: 'same', text: 'one' })";
+    page.browser.eval(send).await;
+    let ticket = alice.ticket("assigned").await;
+    alice.close_ticket(&ticket.ticket_id).await.unwrap();
+    page.browser.eval(send).await;
+    assert_eq!(page.browser.eval("(await client.listTickets()).tickets[0].ticket_id").await, ticket.ticket_id);
+}
+
+#[tokio::test]
 async fn tickets_are_ordered_by_id_then_time_then_version() {
     let (page, _alice, _server) = scene().await;
     let sort = "

@@ -84,6 +84,14 @@ async fn only_a_conversations_user_and_engineers_get_its_files(site: Site) {
     let unknown = Attachment { attachment_id: "../store.db".into(), ..Attachment::default() };
     assert_refused(user.download_link(&unknown).await, NotFound);
     assert_refused(user.send_attachment("", &unknown).await, NotFound);
+    let disguises = [
+        Attachment { name: "invoice.pdf".into(), ..users.clone() },
+        Attachment { content_type: "application/pdf".into(), ..users.clone() },
+        Attachment { size: 1, ..users.clone() },
+    ];
+    for disguised in disguises {
+        assert_refused(user.send_attachment("", &disguised).await, BadRequest);
+    }
     let not_uploaded = user.upload_link(file_for("", 1)).await.unwrap().attachment.unwrap();
     assert_refused(user.send_attachment("", &not_uploaded).await, BadRequest);
 }

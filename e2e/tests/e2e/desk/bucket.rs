@@ -55,13 +55,12 @@ async fn answer(
             objects.insert(path.clone(), uploads.remove(&path).unwrap().into_values().flatten().collect());
             "<CompleteMultipartUploadResult><ETag>1</ETag></CompleteMultipartUploadResult>".into()
         }
-        Method::POST if query.contains_key("delete") => {
-            let key = str::from_utf8(&body).unwrap().split("<Key>").nth(1).unwrap().split('<').next().unwrap();
-            objects.remove(&format!("{}/{key}", path.trim_end_matches('/')));
-            format!("<DeleteResult><Deleted><Key>{key}</Key></Deleted></DeleteResult>")
-        }
         Method::DELETE if is_multipart => {
             uploads.remove(&path);
+            String::new()
+        }
+        Method::DELETE => {
+            objects.remove(&path);
             String::new()
         }
         _ => panic!("unforeseen: {method} {uri}"),

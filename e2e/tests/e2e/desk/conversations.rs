@@ -15,6 +15,7 @@ on_each_site!(
     settings: {},
     conversations_come_newest_first_with_their_unread_counts,
     a_read_marker_reaches_both_sides_and_never_moves_back,
+    a_ticket_that_closes_unanswered_stays_in_its_engineers_list,
 );
 on_cluster_and_standalone!(
     a_senders_other_devices_get_a_copy_outside_the_mailbox,
@@ -46,6 +47,15 @@ async fn conversations_come_newest_first_with_their_unread_counts(site: Site) {
     let mut phone = desk.sc.login("alice").platform(Platform::Ios).await;
     assert_eq!(summary(&phone.conversations().await[0]), ("C1", 0, "Hello"));
     assert_eq!(user.conversations().await.iter().map(summary).collect::<Vec<_>>(), [("", 1, "Hello")]);
+}
+
+async fn a_ticket_that_closes_unanswered_stays_in_its_engineers_list(site: Site) {
+    let (mut alice, mut user, ticket) = being_served(&site.desk).await;
+    user.send("", "Anyone?").await.unwrap();
+    user.close_ticket(&ticket.ticket_id).await.unwrap();
+    alice.ticket("closed").await;
+    let listed = alice.conversations().await;
+    assert_eq!(listed.iter().map(summary).map(|(uid, _, text)| (uid, text)).collect::<Vec<_>>(), [("C1", "Anyone?")]);
 }
 
 async fn a_read_marker_reaches_both_sides_and_never_moves_back(site: Site) {

@@ -1,6 +1,8 @@
 //! The event webhook.
 
-use deskwire_e2e::{Cluster, Hook, Sandbox, Standalone, message_to, with_hook_on_cluster_and_standalone};
+use std::time::Instant;
+
+use deskwire_e2e::{Cluster, Hook, Sandbox, Standalone, eventually, message_to, with_hook_on_cluster_and_standalone};
 
 use super::*;
 use crate::support::*;
@@ -12,6 +14,7 @@ with_hook_on_cluster_and_standalone!(
     a_conversations_events_come_in_order,
     an_event_that_fails_is_repeated_under_its_id_before_the_next,
     an_event_that_keeps_failing_holds_up_only_its_own_conversation,
+    what_a_slow_webhook_has_taken_is_settled_before_the_rest,
     an_event_that_is_refused_is_counted_and_passed_over,
 );
 
@@ -72,6 +75,17 @@ async fn an_event_that_keeps_failing_holds_up_only_its_own_conversation(desk: De
     outbox_jobs_reach(&desk, "events", "done", 5.0).await;
     other.send("alice", "and no repeat before this").await.unwrap();
     assert_eq!(hook.accept().await["data"]["text"], "and no repeat before this");
+}
+
+async fn what_a_slow_webhook_has_taken_is_settled_before_the_rest(desk: Desk, mut hook: Hook) {
+    let (_alice, mut user) = (desk.sc.login("alice").await, desk.uc1.login("C1").await);
+    user.submit_all(["slow", "unanswered"].map(|text| message_to("alice", text))).await;
+    let (slow, since) = (hook.next().await, now_ms());
+    eventually("the round is over", async || now_ms() > since + 1000).await;
+    slow.answer(200);
+    let (_unanswered, start) = (hook.next().await, Instant::now());
+    outbox_jobs_reach(&desk, "events", "done", 1.0).await;
+    assert_took_at_most(start, promised_secs(2));
 }
 
 async fn an_event_that_is_refused_is_counted_and_passed_over(desk: Desk, mut hook: Hook) {

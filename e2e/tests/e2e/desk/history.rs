@@ -101,13 +101,14 @@ async fn engineers_search_in_any_script(site: Site) {
     let Site { desk, .. } = &site;
     let (mut alice, _bob) = (desk.sc.login("alice").await, desk.sc.login("bob").await);
     let (mut first, mut second) = (desk.uc1.login("C1").await, desk.uc2.login("C2").await);
-    let said = ["我的打印机着火了", "เครื่องพิมพ์ไฟไหม้", "The PRINTER 🔥", "100% sure", "nul\0behind"];
+    let said = ["我的打印机着火了", "เครื่องพิมพ์ไฟไหม้", "The PRINTER 🔥", "100% sure", "nul\0behind", "Счёт (é.*)"];
     first.submit_all(said.map(|text| message_to("", text))).await;
     second.send("", "printer 🙂").await.unwrap();
     alice.send("bob", "Another printer, between us").await.unwrap();
 
     let search = |uid: &str, text: &str| HistoryRequest { uid: uid.into(), search: text.into(), ..page("", "") };
-    for (text, found) in ["打印机", "พิมพ์", "🔥", "%", "behind"].into_iter().zip(said) {
+    for (text, found) in ["打印机", "พิมพ์", "🔥", "%", "behind", "сЧЁТ (É.*"].into_iter().zip(said)
+    {
         assert_eq!(texts(&alice.history(search("", text)).await.unwrap().messages), [found]);
     }
     assert_eq!(texts(&alice.history(search("", "Printer")).await.unwrap().messages), [said[2], "printer 🙂"]);

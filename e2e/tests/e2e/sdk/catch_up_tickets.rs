@@ -1,34 +1,18 @@
 //! An engineer catches up with tickets that were no longer theirs when the gap ended.
 
-use std::time::SystemTime;
-
 use deskwire_client::{Event, Platform, Status};
 use deskwire_e2e::{Desk, eventually, on_cluster_and_standalone};
-use deskwire_schemas::v1::server_frame::Body;
 
 use super::catch_up::{expect, take_through};
-use super::tap::{Fate, Tap};
+use super::tap::Tap;
 use super::{connect, next_picked};
+use crate::support::now_ms;
 
 on_cluster_and_standalone!(
     tickets_that_closed_or_moved_on_bring_what_was_written_before,
     a_ticket_that_came_and_closed_brings_what_had_waited,
     a_ticket_that_came_and_moved_on_is_reported_as_missed,
 );
-
-fn now_ms() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
-}
-
-/// Has each listed conversation say that the asker has just had a part in it.
-fn all_were_just_active(tap: &Tap) {
-    tap.on_answer(|answer| {
-        if let Body::Conversations(list) = answer {
-            list.conversations.iter_mut().for_each(|conversation| conversation.active_at = now_ms());
-        }
-        Fate::Pass
-    });
-}
 
 async fn tickets_that_closed_or_moved_on_bring_what_was_written_before(desk: Desk) {
     let tap = Tap::before(&desk.sc).await;
@@ -64,7 +48,6 @@ async fn a_ticket_passes_by(desk: Desk, to: Option<&str>, expected: &str) {
     let (_alice, mut events) = connect(tap.options("alice").await.status(Status::Busy)).await;
     let (mut user, mut bob) = (desk.uc1.login("C1").await, desk.sc.login("bob").status(Status::Busy).await);
     let mut phone = desk.sc.login("alice").platform(Platform::Ios).status(Status::Busy).await;
-    phone.send("C1", "Hello").await.unwrap();
     user.send("", "while it waited").await.unwrap();
     // This puts the cursor beyond the waiting message.
     bob.send("alice", "seen").await.unwrap();
@@ -78,7 +61,6 @@ async fn a_ticket_passes_by(desk: Desk, to: Option<&str>, expected: &str) {
         Some(to) => phone.transfer(&id, to, "", "").await.unwrap(),
         None => phone.close_ticket(&id).await.unwrap(),
     };
-    all_were_just_active(&tap);
     tap.relay.restore();
     expect(&mut events, [expected]).await;
 }

@@ -79,7 +79,7 @@ settings! {
         api_key: Option<ApiKey> = None;
     }
     "NATS" {
-        /// One address, or several of one NATS cluster with commas between them. It may have a percent-encoded `user:password@` or `token@`. `tls://` demands TLS, with the system's roots or those in `SSL_CERT_FILE`.
+        /// One address, or several of one NATS cluster with commas between them. It may have a percent-encoded `user:password@` or `token@`. `tls://` demands TLS.
         nats_url: NatsUrl = NatsUrl::known("nats://127.0.0.1:4222");
         /// Wins over a user or a token in `nats_url`.
         nats_user: Option<String> = None;
@@ -105,7 +105,7 @@ settings! {
         redis_timeout: NonZeroU32 = NonZeroU32::new(2000).unwrap();
     }
     "SQL, for the ServiceCenter" {
-        /// `mysql://user:password@host/database` or `sqlite://file`. Wins over the five keys below. A standalone server needs neither. MySQL is reached over TLS if it offers that, unverified; to demand and verify it, add `?ssl-mode=verify_identity`, and `&ssl-ca=FILE` for your own roots.
+        /// `mysql://user:password@host/database` or `sqlite://file`. Wins over the five keys below. A standalone server needs neither. Its query sets up TLS.
         db_url: Option<DatabaseUrl> = None;
         /// A MySQL or MariaDB server.
         db_host: Option<String> = None;

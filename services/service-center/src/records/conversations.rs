@@ -43,6 +43,7 @@ type ReaderRow = (Vec<u8>, Vec<u8>, i64, i64);
 
 pub struct Markers {
     pub conversation: String,
+    pub active_at: u64,
     pub read_at: u64,
     pub partner_read_at: u64,
 }
@@ -70,13 +71,14 @@ impl Markers {
         let is_pair = rows.iter().any(|(name, _, active_at, _)| name == pair.as_bytes() && *active_at > 0)
             && !rows.iter().any(|(name, ..)| name == uid.as_bytes());
         let conversation = if is_pair { pair } else { uid.into() };
-        let latest = |counts: &dyn Fn(&[u8]) -> bool| {
-            let rows = rows.iter().filter(|(name, reader, ..)| name == conversation.as_bytes() && counts(reader));
-            rows.map(|&(.., read_at)| read_at as u64).max().unwrap_or(0)
-        };
         // To a user, the other side is whichever engineer has read furthest.
         let is_user = matches!(reader, Reader::User(_));
-        let partner_read_at = latest(&|other| (other == uid.as_bytes()) != is_user);
-        Self { read_at: latest(&|other| other == reader.uid().as_bytes()), partner_read_at, conversation }
+        let partners = rows
+            .iter()
+            .filter(|(name, other, ..)| name == conversation.as_bytes() && (other == uid.as_bytes()) != is_user);
+        let partner_read_at = partners.map(|&(.., read_at)| read_at as u64).max().unwrap_or(0);
+        let own = rows.iter().find(|(name, uid, ..)| name == conversation.as_bytes() && uid == reader.uid().as_bytes());
+        let (active_at, read_at) = own.map_or((0, 0), |&(.., active_at, read_at)| (active_at as u64, read_at as u64));
+        Self { conversation, active_at, read_at, partner_read_at }
     }
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use sqlx::mysql::{MySqlConnectOptions, MySqlRow};
+use sqlx::mysql::{MySqlConnectOptions, MySqlRow, MySqlSslMode};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, FromRow, MySqlConnection, SqliteConnection};
+use url::Url;
 
 #[derive(Clone)]
 pub enum DatabaseAddress {
@@ -30,7 +31,13 @@ impl FromStr for DatabaseAddress {
     fn from_str(url: &str) -> anyhow::Result<Self> {
         match url.split_once(':') {
             Some(("mysql" | "mariadb", _)) => {
-                let options: MySqlConnectOptions = url.parse()?;
+                let url = Url::parse(url)?;
+                let mut options = MySqlConnectOptions::from_url(&url)?;
+                // As MySQL's own client does. The library would ignore the CA, and trust any server.
+                let names = |option: [&str; 2]| url.query_pairs().any(|(name, _)| option.contains(&&*name));
+                if names(["ssl-ca", "sslca"]) && !names(["ssl-mode", "sslmode"]) {
+                    options = options.ssl_mode(MySqlSslMode::VerifyCa);
+                }
                 anyhow::ensure!(options.get_database().is_some(), "the URL names no database");
                 Ok(Self::MySql(Box::new(options)))
             }
@@ -92,7 +99,7 @@ impl Database {
             DatabaseAddress::MySql(options) => Self::MySql(options.disable_statement_logging().connect().await?),
             DatabaseAddress::Sqlite(options) => {
                 // With a write-ahead log, a report that someone is reading does not hold up the writing.
-                let options = options.create_if_missing(true).journal_mode(SqliteJournalMode::Wal);
+                let options = options.create_if_missing(true).with_regexp().journal_mode(SqliteJournalMode::Wal);
                 // What is erased does not linger in free pages.
                 let options = options.pragma("secure_delete", "ON").pragma("cache_size", "-32768");
                 Self::Sqlite(options.disable_statement_logging().connect().await?)
@@ -167,5 +174,21 @@ impl Database {
 
     pub async fn ping(&mut self) -> sqlx::Result<()> {
         either!(self, connection => connection.ping().await)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn naming_a_ca_has_the_server_verified() {
+        let mode = |query: &str| match format!("mysql://host/desk{query}").parse().unwrap() {
+            DatabaseAddress::MySql(options) => options.get_ssl_mode(),
+            DatabaseAddress::Sqlite(_) => panic!("that is a MySQL URL"),
+        };
+        assert!(matches!(mode(""), MySqlSslMode::Preferred));
+        assert!(matches!(mode("?ssl-ca=ca.pem"), MySqlSslMode::VerifyCa));
+        assert!(matches!(mode("?ssl-ca=ca.pem&ssl-mode=verify_identity"), MySqlSslMode::VerifyIdentity));
     }
 }

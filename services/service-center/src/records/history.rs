@@ -45,6 +45,8 @@ impl<'a> Query<'a> {
     /// A search through all conversations looks at `stretch` messages.
     async fn run_within(&self, database: &mut Database, stretch: u64) -> sqlx::Result<History> {
         let markers = Markers::find(database, self.reader, self.uid).await?;
+        // SQLite's `LOWER` knows only ASCII.
+        let pattern = format!("(?i){}", regex::escape(self.search));
         let mut selection = Selection {
             after: self.after.unwrap_or(0),
             before: self.before.unwrap_or(u64::MAX),
@@ -53,8 +55,9 @@ impl<'a> Query<'a> {
         };
         let stops_at = if self.uid.is_empty() { widen_to_all(database, &mut selection, stretch).await? } else { None };
         if !self.search.is_empty() {
-            selection.condition += " AND INSTR(LOWER(text), LOWER(?)) > 0";
-            selection.values.push(self.search.into());
+            selection.condition +=
+                database.either(" AND INSTR(LOWER(text), LOWER(? COLLATE utf8mb4_bin)) > 0", " AND text REGEXP ?");
+            selection.values.push(database.either(self.search, &pattern).into());
         }
         let (mut messages, more) = selection.read(database, self.limit, PAGE_BYTES).await?;
         if self.after.is_none() {

@@ -49,8 +49,8 @@ async fn summarize(
     let names: Vec<_> = markers.iter().map(|markers| Value::from(&*markers.conversation)).collect();
     let lasts = last_messages(database, uids, &names).await?;
     let summary = |((&uid, markers), last): ((&&str, &Markers), _)| {
-        let Markers { read_at, partner_read_at, .. } = *markers;
-        Conversation { uid: uid.into(), last, read_at, partner_read_at, ..Default::default() }
+        let Markers { active_at, read_at, partner_read_at, .. } = *markers;
+        Conversation { uid: uid.into(), last, active_at, read_at, partner_read_at, ..Default::default() }
     };
     let mut conversations: Vec<_> = uids.iter().zip(&markers).zip(lasts).map(summary).collect();
 

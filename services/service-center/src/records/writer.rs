@@ -60,7 +60,7 @@ impl Writer {
         for job in jobs {
             match job.record().map(|record| (record.conversation(), record)) {
                 Some((conversation, Record::Message(way, message))) => batch.add_message(conversation, way, message),
-                Some((_, Record::Ticket(ticket))) => batch.tickets.push(ticket),
+                Some((_, Record::Ticket(ticket))) => batch.add_ticket(ticket),
                 Some((conversation, Record::Read { reader, sent_at, .. })) => {
                     let times = batch.readers.entry((conversation, reader)).or_default();
                     times.read_at = times.read_at.max(sent_at);
@@ -106,5 +106,14 @@ impl Batch {
             self.readers.entry((conversation.clone(), reader.clone())).or_default().active_at = message.sent_at;
         }
         self.messages.push((conversation, message));
+    }
+
+    /// A ticket's messages name no engineer, so this is what lists it for one who never answered.
+    fn add_ticket(&mut self, ticket: Ticket) {
+        if !ticket.engineer.is_empty() && ticket.change != "rated" {
+            self.readers.entry((ticket.uid.clone(), ticket.engineer.clone())).or_default().active_at =
+                ticket.changed_at;
+        }
+        self.tickets.push(ticket);
     }
 }

@@ -1,12 +1,13 @@
 //! The calls of `/v1` that are about the support desk, and about accounts as a whole.
 
+use deskwire_gateway::another_answer;
 use deskwire_schemas::cluster::answer::Found;
 use deskwire_schemas::cluster::question::About;
+use deskwire_schemas::limits;
 use deskwire_schemas::v1::{
     self, AccountRequest, Download, Empty, Error, Export, ExportRequest, History, HistoryRequest, Link,
     OpenTicketRequest, Ticket, Tickets, TicketsRequest, User,
 };
-use deskwire_schemas::{ErrorCode, limits};
 use deskwire_store::steps::Actor;
 use deskwire_store::steps::ticket::{CloseTicket, RequestHelp, Transfer};
 use deskwire_store::{Step, answer};
@@ -36,6 +37,7 @@ impl Api {
     }
 
     pub(crate) async fn attachment(self, Download { attachment_id }: Download) -> Result<Link, Error> {
+        limits::check_id("attachment_id", &attachment_id)?;
         Ok(answer(|done| self.gateway.link_to(Actor::BACKEND, &attachment_id, done)).await?)
     }
 
@@ -59,6 +61,7 @@ impl Api {
     }
 
     pub(crate) async fn close_ticket(self, request: v1::CloseTicket) -> Result<Ticket, Error> {
+        limits::check_id("ticket_id", &request.ticket_id)?;
         self.change_ticket(CloseTicket(Actor::BACKEND, &request)).await
     }
 
@@ -66,8 +69,4 @@ impl Api {
         let desk = self.gateway.desk()?;
         Ok(answer(|done| desk.change_ticket(&self.gateway, &step, done)).await?)
     }
-}
-
-fn another_answer() -> Error {
-    ErrorCode::Unavailable.because("the ServiceCenter answered another question")
 }

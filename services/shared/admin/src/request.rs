@@ -16,6 +16,9 @@ use serde_json::{Map, Value};
 pub async fn read<T: DeserializeOwned>(mut request: Request) -> Result<T, Error> {
     let Path(in_path) = request.extract_parts::<Path<HashMap<String, String>>>().await.map_err(unreadable)?;
     let mut fields = match *request.method() {
+        Method::POST if request.uri().query().is_some_and(|query| !query.is_empty()) => {
+            return Err(unreadable("the fields of a POST go in its body, not in its query"));
+        }
         Method::POST => body(request, !in_path.is_empty()).await?,
         // ProtoJSON reads numbers from strings too.
         _ => request.extract_parts::<Query<Map<String, Value>>>().await.map_err(unreadable)?.0,

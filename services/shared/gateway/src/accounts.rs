@@ -5,7 +5,7 @@ use std::time::Duration;
 use deskwire_schemas::cluster::answer::Found;
 use deskwire_schemas::cluster::notice::News;
 use deskwire_schemas::cluster::question::About;
-use deskwire_schemas::v1::{Empty, Error, Export, ExportRequest, ExportedFile, User};
+use deskwire_schemas::v1::{Empty, Error, Export, ExportRequest, ExportedFile, Ticket, User};
 use deskwire_schemas::{ErrorCode, limits};
 use deskwire_store::steps::Actor;
 use deskwire_store::steps::account::{Belongings, Erase, EraseReceipts, GetUser, ReadBelongings, Revoke};
@@ -39,8 +39,8 @@ impl Gateway {
                 if is_client && !is_own {
                     user.set_status(user.status().public());
                 }
-                if let Some(ticket) = user.ticket.as_mut().filter(|_| is_user) {
-                    ticket.note.clear();
+                if is_user {
+                    user.ticket = user.ticket.map(Ticket::for_user);
                 }
                 User { uid, ..user }
             }));

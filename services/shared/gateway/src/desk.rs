@@ -21,6 +21,11 @@ pub trait Desk: Send + Sync {
     fn nudge(&self);
 }
 
+/// For a `Found` of the wrong kind.
+pub fn another_answer() -> Error {
+    ErrorCode::Unavailable.because("the ServiceCenter answered another question")
+}
+
 impl Gateway {
     pub fn desk(&self) -> Result<Arc<dyn Desk>, Error> {
         self.desk.clone().ok_or_else(|| ErrorCode::Forbidden.because("there is no support desk when `mode` is \"im\""))

@@ -1,15 +1,12 @@
 //! Slows down whoever guesses tokens. Only failed logins count, so a crowd behind one address is not held up.
 
-use std::collections::HashMap;
 use std::net::IpAddr;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ipnet::IpNet;
-use parking_lot::Mutex;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::allowance::{Allowance, network};
+use crate::turns::{Turn, Turns};
 
 /// An address and the uid that it tries.
 type Pair = (IpNet, Box<str>);
@@ -46,50 +43,18 @@ impl Guesses {
 
 /// One address's logins to one account take turns, so that each is judged by the failures of all before it. Charging
 /// them in advance would refuse a burst of good ones.
-#[derive(Default)]
-pub struct Turns {
-    /// Only pairs that have a login under way, so the seats bound it.
-    lines: Mutex<HashMap<Pair, Arc<Semaphore>>>,
-}
+pub struct Logins(Turns<Pair>);
 
-/// Dropping it lets the next login go.
-pub struct Turn<'a> {
-    turns: &'a Turns,
-    pair: Pair,
-    permit: Option<OwnedSemaphorePermit>,
-}
-
-impl Turns {
-    pub async fn take(&self, address: IpAddr, uid: &str) -> Turn<'_> {
-        // Made first, so that a login that stops waiting also clears its line away.
-        let mut turn = Turn { turns: self, pair: (network(address), uid.into()), permit: None };
-        let line = self.lines.lock().entry(turn.pair.clone()).or_insert_with(|| Semaphore::new(1).into()).clone();
-        turn.permit = line.acquire_owned().await.ok();
-        turn
+impl Default for Logins {
+    fn default() -> Self {
+        Self(Turns::new(1))
     }
 }
 
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        self.permit = None;
-        let mut lines = self.turns.lines.lock();
-        if lines.get(&self.pair).is_some_and(|line| Arc::strong_count(line) == 1) {
-            lines.remove(&self.pair);
-        }
+impl Logins {
+    pub async fn take(&self, address: IpAddr, uid: &str) -> Turn<Pair> {
+        self.0.take((network(address), uid.into())).await
     }
-}
-
-#[test]
-fn only_the_same_pair_waits_and_no_line_outlives_its_logins() {
-    use futures_util::FutureExt;
-    let (turns, address) = (Turns::default(), IpAddr::from([192, 0, 2, 1]));
-    let first = turns.take(address, "C1").now_or_never().unwrap();
-    let mut second = Box::pin(turns.take(address, "C1"));
-    assert!(second.as_mut().now_or_never().is_none());
-    assert!(turns.take(address, "C2").now_or_never().is_some());
-    drop(first);
-    drop(second);
-    assert!(turns.lines.lock().is_empty());
 }
 
 #[test]

@@ -22,7 +22,7 @@ impl Gateway {
     pub fn send(
         self: &Arc<Self>,
         from: Actor<'_>,
-        v1::Send { to, client_id, text, content_type, data, attachment }: v1::Send,
+        v1::Send { to, client_id, text, content_type, data, attachment, queue }: v1::Send,
         done: impl FnOnce(Result<Receipt, StoreError>) + Send + 'static,
     ) {
         let id = Ulid::generate();
@@ -46,8 +46,8 @@ impl Gateway {
         let body = Bytes::from(message.encode_to_vec());
         let Message { message_id, to, client_id, traceparent, .. } = &message;
         let storing = Span::for_message(Operation::Store, traceparent, message_id, to);
-        let attachment_id = message.attachment.as_ref().map(|attachment| &*attachment.attachment_id);
-        let step = Accept { from, to, client_id, message_id, body: &body, attachment_id };
+        let attachment = message.attachment.as_deref();
+        let step = Accept { from, to, client_id, message_id, body: &body, queue: &queue, attachment };
         let receipt = Receipt { message_id: message_id.clone(), client_id: client_id.clone(), sent_at };
         let (gateway, body) = (self.clone(), body.clone());
         self.store.submit(&step, move |accepted| {

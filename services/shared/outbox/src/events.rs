@@ -15,6 +15,8 @@ use crate::worker::backoff;
 use crate::{Attempt, Destination, Webhook};
 
 const CONVERSATIONS_AT_ONCE: usize = 32;
+/// An attempt begins no post after this long, so that what is done gets settled while a webhook is slow.
+const ROUND: Duration = Duration::from_secs(1);
 
 pub struct Events {
     webhook: Webhook,
@@ -27,11 +29,12 @@ impl Events {
         Self { webhook, retries: Mutex::default() }
     }
 
-    /// Stops at the first post that is to be tried again.
-    async fn post_in_order(&self, events: Vec<(&Job, Record)>) -> Vec<(u64, Attempt)> {
+    /// Stops at the first post that is to be tried again, or at the `end` of the round.
+    async fn post_in_order(&self, events: Vec<(&Job, Record)>, end: Instant) -> Vec<(u64, Attempt)> {
         let mut attempts = Vec::new();
         for (job, record) in events {
-            if self.retries.lock().get(&job.id).is_some_and(|&due| due > Instant::now()) {
+            let now = Instant::now();
+            if now >= end || self.retries.lock().get(&job.id).is_some_and(|&due| due > now) {
                 break;
             }
             let attempt = self.post(job.id, record).await;
@@ -77,7 +80,8 @@ impl Destination for Events {
                 None => attempts.push((job.id, Attempt::Settled(Outcome::Done))),
             }
         }
-        let posts: Vec<_> = conversations.into_iter().map(|(_, events)| self.post_in_order(events)).collect();
+        let end = Instant::now() + ROUND;
+        let posts: Vec<_> = conversations.into_iter().map(|(_, events)| self.post_in_order(events, end)).collect();
         attempts.extend(stream::iter(posts).buffer_unordered(CONVERSATIONS_AT_ONCE).concat().await);
         Attempt::Each(attempts)
     }

@@ -3,9 +3,9 @@
 
 -- The store counts as full at nine tenths.
 local function measure_memory()
-  local info = redis.pcall('INFO', 'memory')
+  local info = call('INFO', 'memory') or ''
   local function figure(name)
-    return tonumber(type(info) == 'string' and match(info, '\n' .. name .. ':(%d+)') or '0')
+    return tonumber(match(info, '\n' .. name .. ':(%d+)') or '0')
   end
   local limit, used = figure('maxmemory'), figure('used_memory') - figure('mem_not_counted_for_evict')
   return limit > 0 and used >= limit * 0.9 and 'full' or 'room'

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use axum::body::Body;
-use object_store::aws::AmazonS3Builder;
+use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
-use object_store::{GetResult, GetResultPayload, ObjectStore, ObjectStoreExt, PutPayload};
+use object_store::{ClientConfigKey, GetResult, GetResultPayload, ObjectStore, ObjectStoreExt, PutPayload};
 use tokio_util::io::ReaderStream;
 
 const READ_BYTES: usize = 128 * 1024;
@@ -53,7 +53,14 @@ impl Files {
 
     /// For `s3://bucket/prefix`. The `AWS_*` variables give the rest.
     pub fn in_bucket(url: &str) -> anyhow::Result<Self> {
-        let store = Arc::new(AmazonS3Builder::from_env().with_url(url).build()?);
+        let builder = AmazonS3Builder::from_env()
+            .with_url(url)
+            // A download is read as slowly as its client takes it, and the library would end it after 30 s.
+            .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "1h")
+            .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::ReadTimeout), "30s")
+            // Some stores that speak S3 lack that call, and files are deleted one by one anyway.
+            .with_disable_bulk_delete(true);
+        let store = Arc::new(builder.build()?);
         Ok(Self { store, prefix: Key::parse(url.splitn(4, '/').nth(3).unwrap_or_default())?, folder: None })
     }
 

@@ -48,7 +48,7 @@ impl Attachments {
         let slot = self.lookup_slots.take().await?;
         let found = answer(|done| {
             // The step keeps the slot, since it stays in the queue when its client hangs up.
-            self.store.submit(&Find { actor: Actor::Backend(""), id }, move |found| {
+            self.store.submit(&Find { actor: Actor::BACKEND, id }, move |found| {
                 drop(slot);
                 done(found);
             });
@@ -101,8 +101,10 @@ async fn download(
     Path(id): Path<String>,
     claim: Claim,
 ) -> Result<Response, HttpError> {
-    let Found { attachment, mark, .. } = attachments.admit(&id, claim, Purpose::Download).await?;
+    let Found { attachment, account, mark, .. } = attachments.admit(&id, claim, Purpose::Download).await?;
+    let turn = attachments.download_slots.wait_for(attachments.download_turns.take(account)).await?;
     let transfer = Transfer::begin(&attachments.download_slots).await?;
+    transfer.turn.get_or_init(|| turn);
     let (size, body) = match attachments.settings.files.read(&id).await {
         Err(object_store::Error::NotFound { .. }) => Err(attachments.why_missing(&mark).await),
         file => file.map_err(cannot_store),

@@ -18,6 +18,7 @@ use deskwire_store::steps::{Actor, Badge};
 use deskwire_store::{Store, StoreError};
 
 use crate::Gateway;
+use crate::turns::Turns;
 pub use files::Files;
 use link::Purpose;
 use slots::Slots;
@@ -26,6 +27,8 @@ pub use transfer::Transfer;
 /// Each holds a part of its file in memory.
 const UPLOADS_AT_ONCE: usize = 128;
 const DOWNLOADS_AT_ONCE: usize = 256;
+/// Of the files that count against one quota, so that one slow reader cannot take every slot.
+const DOWNLOADS_OF_AN_ACCOUNT: usize = 16;
 /// Anyone may present a link, so those wait their turn outside the store's queue.
 const LOOKUPS_AT_ONCE: usize = 256;
 
@@ -45,6 +48,7 @@ pub struct Attachments {
     store: Store,
     upload_slots: Slots,
     download_slots: Slots,
+    download_turns: Turns<String>,
     lookup_slots: Slots,
 }
 
@@ -63,6 +67,7 @@ impl Attachments {
             store,
             upload_slots: Slots::new(UPLOADS_AT_ONCE, "uploads"),
             download_slots: Slots::new(DOWNLOADS_AT_ONCE, "downloads"),
+            download_turns: Turns::new(DOWNLOADS_OF_AN_ACCOUNT),
             lookup_slots: Slots::new(LOOKUPS_AT_ONCE, "requests for files"),
         }
     }

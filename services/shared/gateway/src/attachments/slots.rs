@@ -24,8 +24,12 @@ impl Slots {
     }
 
     pub async fn take(&self) -> Result<OwnedSemaphorePermit, Error> {
-        let slot = timeout(LONGEST_WAIT, self.free.clone().acquire_owned()).await;
-        slot.ok().and_then(Result::ok).ok_or_else(|| self.refusal())
+        self.wait_for(self.free.clone().acquire_owned()).await?.map_err(|_| self.refusal())
+    }
+
+    /// For a narrower bound on the same thing.
+    pub async fn wait_for<T>(&self, turn: impl Future<Output = T>) -> Result<T, Error> {
+        timeout(LONGEST_WAIT, turn).await.map_err(|_| self.refusal())
     }
 
     pub fn refusal(&self) -> Error {

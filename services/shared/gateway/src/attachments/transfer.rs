@@ -17,6 +17,7 @@ use tokio_util::task::TaskTracker;
 
 use super::slots::Slots;
 use crate::lobby::{self, Berth, Place};
+use crate::turns::Turn;
 
 /// A transfer that does not move for this long is broken.
 pub const STALL: Duration = Duration::from_secs(30);
@@ -32,6 +33,7 @@ pub struct Transfer {
     /// A drain waits for these.
     pub(super) tasks: TaskTracker,
     held: OnceLock<(OwnedSemaphorePermit, Berth)>,
+    pub(super) turn: OnceLock<Turn<String>>,
     response_moved: Notify,
 }
 
@@ -44,8 +46,8 @@ impl Transfer {
         grace: Duration,
         requests: impl Future<Output = Option<T>>,
     ) -> Option<T> {
-        let (held, response_moved) = Default::default();
-        let transfer = Arc::new(Self { visitor: place.number, tasks: tasks.clone(), held, response_moved });
+        let (held, turn, response_moved) = Default::default();
+        let transfer = Arc::new(Self { visitor: place.number, tasks: tasks.clone(), held, turn, response_moved });
         let turned_out = async {
             place.turned_out.cancelled().await;
             if transfer.has_begun() {

@@ -14,6 +14,7 @@ use deskwire_store::steps::ticket::{CloseTicket, RateTicket, RequestHelp, Transf
 use deskwire_store::{Role, StoreError};
 
 use super::Session;
+use crate::another_answer;
 
 /// Their replies are large, so a session has at most four questions to the desk under way.
 const QUESTION_WEIGHT: usize = 64 * 1024;
@@ -78,7 +79,7 @@ impl Session {
                 Found::History(history) => Ok(Body::History(history)),
                 Found::Conversations(conversations) => Ok(Body::Conversations(conversations)),
                 Found::Tickets(tickets) => Ok(Body::Tickets(tickets)),
-                _ => Err(StoreError::Unavailable("the ServiceCenter answered another question")),
+                _ => Err(StoreError::Refused(another_answer())),
             }));
         });
         Ok(())
@@ -126,7 +127,7 @@ impl Session {
 
     fn ticket_later(&mut self, id: u32) -> impl FnOnce(Result<Ticket, StoreError>) + use<> {
         let (answer, is_user) = (self.answer_later(id, limits::NOTE), self.gateway.role == Role::User);
-        let shown = move |ticket: Ticket| if is_user { Ticket { note: String::new(), ..ticket } } else { ticket };
+        let shown = move |ticket: Ticket| if is_user { ticket.for_user() } else { ticket };
         move |ticket| answer(ticket.map(|ticket| Body::Ticket(shown(ticket).into())))
     }
 }

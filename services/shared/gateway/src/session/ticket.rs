@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use deskwire_schemas::Edition;
 use deskwire_schemas::v1::server_frame::Body;
 use deskwire_schemas::v1::{Ticket, TicketState};
 use deskwire_store::Role;
@@ -13,8 +14,7 @@ use super::Session;
 /// The ticket as the client was last told it.
 #[derive(Default)]
 pub struct KnownTicket {
-    /// Rises with each change. The time keeps it rising after the store has lost writes.
-    edition: (u64, u64, u32),
+    edition: Edition,
     position: u32,
     pub is_open: bool,
     pub refresh_at: Option<Instant>,
@@ -32,12 +32,12 @@ impl Session {
     }
 
     /// It comes over the bus and from the store, in any order.
-    pub(super) fn show_ticket(&mut self, mut ticket: Box<Ticket>, now: Instant) {
+    pub(super) fn show_ticket(&mut self, ticket: Box<Ticket>, now: Instant) {
         if self.gateway.role == Role::Engineer {
             return self.tell(Body::Ticket(ticket));
         }
         let shown = KnownTicket {
-            edition: (ticket.ticket_id.parse().unwrap_or_default(), ticket.changed_at, ticket.version),
+            edition: ticket.edition(),
             position: ticket.position,
             is_open: ticket.state() != TicketState::Closed,
             refresh_at: (ticket.state() == TicketState::Queued).then(|| now + refresh_interval(ticket.position)),
@@ -47,8 +47,7 @@ impl Session {
             return;
         }
         if known != Some((shown.edition, shown.position)) {
-            ticket.note.clear();
-            self.tell(Body::Ticket(ticket));
+            self.tell(Body::Ticket(ticket.for_user().into()));
         }
         self.ticket = Some(shown.into());
     }

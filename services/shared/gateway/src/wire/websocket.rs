@@ -4,8 +4,9 @@ use std::io;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use deskwire_schemas::limits;
 use deskwire_schemas::v1::ServerFrame;
+use deskwire_schemas::v1::server_frame::Body;
+use deskwire_schemas::{ErrorCode, limits};
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::error::ProtocolError;
@@ -78,7 +79,15 @@ impl WebSocket {
     }
 
     pub fn queue_json(&mut self, frame: &ServerFrame) {
-        self.queue(Message::text(serde_json::to_string(frame).expect("our own frames hold only known enum values")));
+        match serde_json::to_string(frame) {
+            Ok(text) => self.queue(Message::text(text)),
+            // An enum value from a node of a later release has no name here.
+            Err(error) if frame.id == 0 => tracing::warn!(%error, "dropped a frame that has no JSON form"),
+            Err(_) => {
+                let error = ErrorCode::Unavailable.because("this node must be upgraded to give that answer");
+                self.queue_json(&ServerFrame { id: frame.id, body: Some(Body::Error(error)) });
+            }
+        }
     }
 
     pub fn queue_binary(&mut self, length: usize, encode: impl FnOnce(&mut Vec<u8>)) {
@@ -155,5 +164,24 @@ fn read_error(error: Error, limit: usize) -> ReadError {
         Error::Protocol(ProtocolError::ResetWithoutClosingHandshake) => ReadError::Closed,
         Error::Protocol(_) | Error::Utf8(_) => unreadable(error),
         _ => ReadError::Closed,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use deskwire_schemas::v1::Engineer;
+
+    use super::*;
+
+    #[test]
+    fn a_value_from_a_later_release_costs_only_its_frame() {
+        let sent_for = |id| {
+            let mut websocket = WebSocket::new(Socket::new(Box::new(tokio::io::empty())));
+            let body = Some(Body::Engineer(Engineer { status: 99, ..Engineer::default() }));
+            websocket.queue_json(&ServerFrame { id, body });
+            String::from_utf8_lossy(websocket.stream().get_mut().outgoing()).into_owned()
+        };
+        assert_eq!(sent_for(0), "");
+        assert!(sent_for(7).contains(r#"{"id":7,"error":{"code":"unavailable""#), "{}", sent_for(7));
     }
 }

@@ -45,15 +45,21 @@ function attachments.set_state(file, state)
   call('HSET', attachments.KEY, id, cjson.encode(file))
 end
 
--- The attachment, or nil and the refusal, for a message.
-function attachments.find_sendable(id, from, to)
-  local file = attachments.read(id)
+-- The attachment, or nil and the refusal, for a message. The recipient is shown what the sender `claimed` of the file,
+-- so that must be true.
+function attachments.find_sendable(claimed, from, to)
+  local file = attachments.read(claimed.attachment_id or '')
   if not file or file.state == 'gone' then
     return nil, refuse('not_found', 'no such attachment')
   elseif file.from ~= from or file.to ~= to then
     return nil, refuse('forbidden', 'that attachment was uploaded by someone else, or for another recipient')
   elseif file.state ~= 'stored' and file.state ~= 'sent' then
     return nil, refuse('bad_request', 'that attachment has not been uploaded')
+  end
+  for field, value in pairs(claimed) do
+    if value ~= file[field] then
+      return nil, refuse('bad_request', 'the `' .. field .. '` of that attachment is not the one it was uploaded with')
+    end
   end
   return file
 end

@@ -53,6 +53,15 @@ local function call_with_all(command, key, values)
   end
 end
 
+-- Fields of a key that a backend or an operator named. Nil if it holds something other than a hash.
+local function read_if_hash(key, ...)
+  local values = redis.pcall('HMGET', key, ...)
+  if values.err and not find(values.err, 'WRONGTYPE', 1, true) then
+    error(values.err, 0)
+  end
+  return not values.err and values or nil
+end
+
 -- Replaces each entry of a list with what `change` gives for it, or leaves it out for nil.
 local function rewrite_list(key, change)
   local kept, differs = {}, false

@@ -23,8 +23,8 @@ end
 
 -- Any key can be named as a uid. Another program's key, or a node's presence key, reads as no account.
 function logins.read(uid, ...)
-  local lease, values = leases.read(uid), redis.pcall('HMGET', uid, ...)
-  return (values.err or lease and lease.live) and {} or values
+  local lease = leases.read(uid)
+  return not (lease and lease.live) and read_if_hash(uid, ...) or {}
 end
 
 function logins.exists(uid)
@@ -63,7 +63,7 @@ end
 -- The classes that have a push id, as digits. Not through `logins.read`: a presence key holds no device record.
 function logins.pushable_classes(uid)
   if not pushable[uid] then
-    local records = redis.pcall('HMGET', uid, 'device:0', 'device:1', 'device:2')
+    local records = read_if_hash(uid, 'device:0', 'device:1', 'device:2') or {}
     pushable[uid] = (has_push_id(records[1]) and '0' or '')
       .. (has_push_id(records[2]) and '1' or '')
       .. (has_push_id(records[3]) and '2' or '')

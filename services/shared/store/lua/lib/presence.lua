@@ -29,8 +29,8 @@ end
 -- The fields and values of an account whose uid equals this node's id; nil if the key is no hash.
 -- Users named "token" or "device" have presence fields of the same names, but those hold a status.
 function presence.account_fields()
-  local values, found = redis.pcall('HMGET', batch.node, unpack(LOGIN_FIELDS)), {}
-  if values.err then
+  local values, found = read_if_hash(batch.node, unpack(LOGIN_FIELDS)), {}
+  if not values then
     return nil
   end
   for i, field in ipairs(LOGIN_FIELDS) do

@@ -31,8 +31,8 @@ local function direction(sender, badge, to, recipient)
 end
 
 -- Opens the user's ticket or notes that it is alive. Gives its id if the message belongs to it, and whether it changed.
-local function touch_ticket(user, from, to)
-  local opens = to == '' and user.ticket == '' and tickets.open(from, '', '')
+local function touch_ticket(user, from, to, queue)
+  local opens = to == '' and user.ticket == '' and tickets.open(from, queue or '', '')
   if user.ticket == '' then
     return
   end
@@ -65,7 +65,7 @@ local function deliver(from, recipient, seq, message_id, body, is_ticket)
   return live.routes
 end
 
-function steps.accept(from, badge, to, client_id, message_id, body, attachment_id)
+function steps.accept(from, badge, to, client_id, message_id, body, queue, attachment)
   local sender, is_ticket = accounts.read(from), to == ''
   local recipient = is_ticket and tickets.engineer(sender) or not is_ticket and accounts.read(to)
   local barred = badge ~= '' and select(2, sessions.verify(from, badge))
@@ -76,8 +76,8 @@ function steps.accept(from, badge, to, client_id, message_id, body, attachment_i
   end
 
   local file, refusal
-  if attachment_id then
-    file, refusal = attachments.find_sendable(attachment_id, from, to)
+  if attachment then
+    file, refusal = attachments.find_sendable(cjson.decode(attachment), from, to)
   end
   refusal = refusal
     or recipient and why_not_to(recipient, body, is_ticket)
@@ -92,7 +92,7 @@ function steps.accept(from, badge, to, client_id, message_id, body, attachment_i
 
   local ticket_id, ticket_changed
   if user then
-    ticket_id, ticket_changed = touch_ticket(user, from, to)
+    ticket_id, ticket_changed = touch_ticket(user, from, to, queue)
     body = ticket_id and bodies.mark(ticket_id) .. body or body
   end
   if file and file.state ~= 'sent' then

@@ -9,5 +9,6 @@ steps.find_attachment = sessions.step(function(actor, _, id, proposed_key)
       return refuse('forbidden', 'that attachment is not yours')
     end
   end
-  return { 'ok ' .. attachments.link_key(proposed_key) .. ' ' .. (file.mark or ''), cjson.encode(file) }
+  local words = { 'ok', attachments.link_key(proposed_key), file.account, file.mark }
+  return { table.concat(words, ' '), cjson.encode(file) }
 end)

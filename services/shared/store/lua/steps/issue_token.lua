@@ -1,11 +1,17 @@
 -- Sets the token of the given classes, and the role of a new account. A `ttl_ms` of 0 is for ever.
 -- An empty `profile` or `queues` changes nothing. Otherwise `queues` is "*" for all, or "=" and their names.
 
+-- A revoked user may have no login left, but an engineer of that name would inherit their mailbox or ticket.
+local function has_user_data(uid)
+  local account = accounts.read(uid)
+  return account.count > 0 or account.ticket ~= ''
+end
+
 function steps.issue_token(uid, engineer, classes, token, ttl_ms, profile, queues)
   local lease, is_engineer = leases.read(uid), logins.is_engineer(uid)
-  if lease or redis.pcall('HMGET', uid, 'token').err then
+  if lease or not read_if_hash(uid, 'token') then
     return refuse('conflict', 'that uid is the name of a node, or of a key that is not an account')
-  elseif is_engineer ~= (engineer == '1') and (is_engineer or logins.exists(uid)) then
+  elseif is_engineer ~= (engineer == '1') and (is_engineer or logins.exists(uid) or has_user_data(uid)) then
     return refuse('conflict', 'that uid is ' .. (is_engineer and 'an engineer, so `engineer` must be set' or 'a user'))
   end
   if engineer == '1' then

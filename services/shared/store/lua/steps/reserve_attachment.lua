@@ -24,5 +24,5 @@ steps.reserve_attachment = sessions.step(function(sender, _, to, described, size
   end
   call('HSET', attachments.OF .. file.account, file.attachment_id, size)
   attachments.set_state(file, 'expected')
-  return { 'ok ' .. attachments.link_key(proposed_key), described }
+  return { 'ok ' .. attachments.link_key(proposed_key) .. ' ' .. file.account, described }
 end)

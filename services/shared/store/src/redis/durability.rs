@@ -2,15 +2,16 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use redis::InfoDict;
 use redis::aio::MultiplexedConnection;
+use redis::{InfoDict, RedisResult};
 
-/// Once in a process. It asks `INFO`, because hosted servers often forbid `CONFIG`.
-pub async fn check(connection: &mut MultiplexedConnection) {
+/// Once in a process. It asks `INFO`, because hosted servers often forbid `CONFIG`. Fails if that is
+/// forbidden too, since the script then cannot tell when memory runs out.
+pub async fn check(connection: &mut MultiplexedConnection) -> RedisResult<()> {
     static CHECKED: AtomicBool = AtomicBool::new(false);
-    let Ok(info) = redis::cmd("INFO").query_async::<InfoDict>(connection).await else { return };
+    let info: InfoDict = redis::cmd("INFO").query_async(connection).await?;
     if CHECKED.swap(true, Ordering::Relaxed) {
-        return;
+        return Ok(());
     }
     if info.get("aof_enabled") == Some(0) {
         tracing::warn!("Redis has no append-only file, so its restart loses receipted messages; set `appendonly yes`");
@@ -18,4 +19,5 @@ pub async fn check(connection: &mut MultiplexedConnection) {
     if let Some(policy) = info.get::<String>("maxmemory_policy").filter(|policy| policy != "noeviction") {
         tracing::warn!(policy, "Redis may evict receipted messages and logins; set `maxmemory-policy noeviction`");
     }
+    Ok(())
 }

@@ -91,7 +91,7 @@ impl Connection {
         let mut redis = Client::open(address.clone())?.get_multiplexed_async_connection_with_config(&config).await?;
         // Also fails on a replica, and on a Redis that is still loading its data.
         redis::cmd("EVAL").arg("#!lua flags=allow-oom\nreturn 1").arg(0).exec_async(&mut redis).await?;
-        durability::check(&mut redis).await;
+        durability::check(&mut redis).await?;
         let primary_moved = AbortOnDropHandle::new(tokio::spawn(primary.moved_from(address.addr().clone())));
         Ok(Self { redis, primary_moved })
     }

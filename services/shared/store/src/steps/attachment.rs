@@ -19,6 +19,8 @@ impl LinkKey {
 
 pub struct Found {
     pub key: LinkKey,
+    /// Whose quota it counts against.
+    pub account: String,
     /// Names the folder that took the file. It may be empty.
     pub mark: String,
     pub attachment: Attachment,
@@ -26,7 +28,8 @@ pub struct Found {
 
 impl FromReply for Found {
     fn read(reply: &mut Reply<'_>) -> Option<Self> {
-        Some(Self { key: LinkKey(reply.next()?), mark: reply.next().unwrap_or_default(), attachment: reply.json()? })
+        let (key, account, mark) = (LinkKey(reply.next()?), reply.next()?, reply.next().unwrap_or_default());
+        Some(Self { key, account, mark, attachment: reply.json()? })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use deskwire_schemas::v1::MsgRecordEntry;
+use deskwire_schemas::v1::{Attachment, MsgRecordEntry};
 use ulid::Ulid;
 
 use super::{Actor, Badge, Route};
@@ -16,7 +16,9 @@ pub struct Accept<'a> {
     pub message_id: &'a str,
     /// The encoded message, without its number and its ticket.
     pub body: &'a [u8],
-    pub attachment_id: Option<&'a str>,
+    /// For the ticket, if the message opens one.
+    pub queue: &'a str,
+    pub attachment: Option<&'a Attachment>,
 }
 
 #[derive(Debug)]
@@ -44,9 +46,12 @@ impl Step for Accept<'_> {
 
     fn write(&self, args: &mut Args) {
         self.from.write(args).bytes(self.to).bytes(self.client_id).bytes(self.message_id).bytes(self.body);
-        if let Some(id) = self.attachment_id {
-            args.bytes(id);
-        }
+        // Most messages have neither, and each argument costs the store time.
+        match self.attachment {
+            Some(attachment) => args.bytes(self.queue).json(attachment),
+            None if self.queue.is_empty() => args,
+            None => args.bytes(self.queue),
+        };
     }
 }
 
