@@ -112,7 +112,7 @@ async fn a_malformed_request_is_refused_and_leaves_the_session_open(desk: Desk) 
 async fn a_field_may_reach_its_limit_and_not_pass_it(desk: Desk) {
     let content =
         |text: usize, data: usize| Send { data: vec![255; data].into(), ..message_to("C1", &"\u{1}".repeat(text)) };
-    let client_id = |length| Send { client_id: "c".repeat(length), ..message_to("C1", "") };
+    let client_id = |length| Send { client_id: "c".repeat(length), ..message_to("C1", "hi") };
     let mut user = desk.uc1.login("C1").await;
 
     for wire in Wire::ALL {

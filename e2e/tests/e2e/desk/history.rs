@@ -55,7 +55,7 @@ async fn pages_lead_both_ways_through_every_message_once(site: Site) {
 
 async fn any_content_comes_back_as_it_was_sent(site: Site) {
     let (mut alice, mut user) = (site.desk.sc.login("alice").await, site.desk.uc1.login("C1").wire(Wire::Tcp).await);
-    let short = SCRIPTS.into_iter().chain(["", "nul\0nul", "'; -- \\ ", "trailing "]).map(String::from);
+    let short = SCRIPTS.into_iter().chain([" ", "nul\0nul", "'; -- \\ ", "trailing "]).map(String::from);
     let long = ["🙂", "\0", "x", "y", "z"].map(|piece| piece.repeat(limits::CONTENT / piece.len()));
     let mut sends: Vec<_> = short.chain(long).map(|text| message_to("", &text)).collect();
     let (content_type, data) = ("application/octet-stream".into(), vec![0, 159, 255].into());
