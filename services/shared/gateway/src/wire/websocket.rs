@@ -1,7 +1,8 @@
 //! On a WebSocket a binary message is the protobuf, and a text message its ProtoJSON.
 
+use std::convert::Infallible;
 use std::io;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use deskwire_schemas::v1::ServerFrame;
@@ -10,7 +11,8 @@ use deskwire_schemas::{ErrorCode, limits};
 use futures_util::{FutureExt, SinkExt, StreamExt};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::error::ProtocolError;
-use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
+use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
 
@@ -21,6 +23,8 @@ use super::{Incoming, ReadError, Socket, decode_protobuf, too_large, unreadable}
 const READ_BUFFER: usize = 512;
 /// A message larger than this has made the library's buffers grow, and it never shrinks them.
 const LARGE_MESSAGE: usize = 1024;
+/// Room that is made for a frame before its length is known.
+const USUAL_JSON: usize = 500;
 /// Headers and pings that may come with a frame, before it is whole.
 const FRAMING_ALLOWANCE: usize = 1024;
 
@@ -53,6 +57,13 @@ impl WebSocket {
     }
 
     pub fn poll_frame(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Result<Incoming, ReadError>> {
+        // Most turns bring no input, and then the library need not be asked.
+        if self.unaccounted() == 0 {
+            self.shed_buffers();
+            if self.socket().unread().is_empty() {
+                ready!(self.stream().get_mut().poll_fill(cx)).map_err(|_| ReadError::Closed)?;
+            }
+        }
         let message = match self.stream().poll_next_unpin(cx) {
             Poll::Ready(Some(Ok(message))) => message,
             Poll::Ready(Some(Err(error))) => return Poll::Ready(Err(read_error(error, limit))),
@@ -74,13 +85,17 @@ impl WebSocket {
             _ if size > limit => Err(too_large(limit)),
             Message::Binary(payload) => decode_protobuf(payload),
             Message::Text(text) => serde_json::from_str(&text).map(|frame| Some((frame, size))).map_err(unreadable),
-            _ => Ok(None),
+            _ => {
+                // The library holds back its pong until this.
+                let _ = self.stream().poll_flush_unpin(cx);
+                Ok(None)
+            }
         })
     }
 
     pub fn queue_json(&mut self, frame: &ServerFrame) {
-        match serde_json::to_string(frame) {
-            Ok(text) => self.queue(Message::text(text)),
+        match self.queue(Data::Text, USUAL_JSON, |out| serde_json::to_writer(out, frame)) {
+            Ok(()) => {}
             // An enum value from a node of a later release has no name here.
             Err(error) if frame.id == 0 => tracing::warn!(%error, "dropped a frame that has no JSON form"),
             Err(_) => {
@@ -91,31 +106,42 @@ impl WebSocket {
     }
 
     pub fn queue_binary(&mut self, length: usize, encode: impl FnOnce(&mut Vec<u8>)) {
-        let mut payload = Vec::with_capacity(length);
-        encode(&mut payload);
-        self.queue(Message::binary(payload));
+        let Ok(()) = self.queue(Data::Binary, length, |out| {
+            encode(out);
+            Ok::<_, Infallible>(())
+        });
     }
 
+    /// Encodes straight into the socket's buffer. The library would copy each message twice.
+    fn queue<E>(
+        &mut self,
+        kind: Data,
+        size: usize,
+        encode: impl FnOnce(&mut Vec<u8>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let header = FrameHeader { opcode: OpCode::Data(kind), ..FrameHeader::default() };
+        let out = self.stream().get_mut().outgoing();
+        out.reserve(header.len(size as u64) + size);
+        let start = out.len();
+        encode(out).inspect_err(|_| out.truncate(start))?;
+        let length = (out.len() - start) as u64;
+        header.format(length, out).expect("a `Vec` takes any write");
+        out[start..].rotate_right(header.len(length));
+        Ok(())
+    }
+
+    /// It fails only once the client has closed, which reading reports.
     pub fn queue_ping(&mut self) {
-        self.queue(Message::Ping(Bytes::new()));
-    }
-
-    /// Goes straight into the socket's buffer. It fails only once the client has closed, which reading reports.
-    fn queue(&mut self, message: Message) {
-        self.has_grown |= message.len() > LARGE_MESSAGE;
-        let _ = self.stream().start_send_unpin(message);
+        let _ = self.stream().start_send_unpin(Message::Ping(Bytes::new()));
     }
 
     pub fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        if self.has_grown && self.unaccounted() == 0 {
-            self.shed_buffers(cx);
-        }
-        // Through the library, which holds back its pongs until now.
-        self.stream().poll_flush_unpin(cx).map_err(io::Error::other)
+        self.stream().get_mut().poll_send(cx)
     }
 
     pub fn into_closing(mut self) -> Socket {
-        self.queue(Message::Close(Some(CloseFrame { code: CloseCode::Normal, reason: "".into() })));
+        let close = Message::Close(Some(CloseFrame { code: CloseCode::Normal, reason: "".into() }));
+        let _ = self.stream().start_send_unpin(close);
         let _ = self.stream().flush().now_or_never();
         self.stream.expect("always put back").into_inner()
     }
@@ -126,12 +152,9 @@ impl WebSocket {
     }
 
     /// Starts the library afresh, which loses nothing while it holds no part of a message.
-    fn shed_buffers(&mut self, cx: &mut Context<'_>) {
-        if self.stream().poll_flush_unpin(cx).is_ready() {
+    fn shed_buffers(&mut self) {
+        if std::mem::take(&mut self.has_grown) {
             self.stream = self.stream.take().map(|stream| wrap(stream.into_inner()));
-            self.has_grown = false;
-            // The old stream was the one that had asked to be told of input.
-            cx.waker().wake_by_ref();
         }
     }
 }
