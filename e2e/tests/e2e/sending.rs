@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use deskwire_e2e::{Cluster, Desk, eventually, message_to, on_cluster_and_standalone};
+use deskwire_e2e::{Cluster, Desk, Infra, eventually, message_to, on_cluster_and_standalone};
 use deskwire_schemas::ErrorCode;
 use deskwire_schemas::v1::Send;
 use deskwire_schemas::v1::client_frame::Request;
@@ -88,6 +88,29 @@ async fn what_a_send_leaves_in_redis_is_under_our_prefix_and_lasts_a_day() {
     }
     let shortest = lifetimes.into_iter().filter(|&seconds| seconds >= 0).min().expect("a key that expires");
     assert!(shortest >= 24 * 3600 - 60, "{shortest} s");
+}
+
+#[tokio::test]
+async fn receipts_that_were_lost_or_erased_do_not_come_back_to_stay() {
+    const KEY: &str = "deskwire:receipts:alice:C1";
+    let mut cluster = Cluster::start().await;
+    let mut alice = cluster.sc.login("alice").await;
+    cluster.uc1.center().account("C1").await;
+    let expires = async |infra: &Infra| infra.ask_redis::<i64>(&format!("TTL {KEY}")).await > 0;
+    alice.submit(with_client_id("C1", "first")).await.unwrap();
+
+    assert_eq!(cluster.desk().admin.delete("/v1/users/C1").await.0, 200);
+    assert!(!exists(&cluster.infra, KEY).await);
+    cluster.uc1.center().account("C1").await;
+    alice.submit(with_client_id("C1", "after an erasure")).await.unwrap();
+    assert!(expires(&cluster.infra).await);
+
+    cluster.infra.ask_redis::<()>(&format!("DEL {KEY}")).await;
+    cluster.infra.ask_redis::<()>("HDEL deskwire:meta receipts-erased-at").await;
+    cluster.infra.redis_server.terminate().await;
+    cluster.infra.redis_server.spawn();
+    eventually("a send works", async || alice.submit(with_client_id("C1", "after a loss")).await.is_ok()).await;
+    assert!(expires(&cluster.infra).await);
 }
 
 #[tokio::test]

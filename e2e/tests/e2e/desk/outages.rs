@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use deskwire_e2e::{Cluster, Infra, eventually, in_time};
+use deskwire_e2e::{Cluster, Infra, eventually, in_time, message_to};
 use deskwire_schemas::ErrorCode::Unavailable;
-use deskwire_schemas::v1::{HistoryRequest, Status};
+use deskwire_schemas::v1::{History, HistoryRequest, Status};
 use serde_json::json;
 use tokio::net::TcpListener;
 
@@ -108,6 +108,26 @@ async fn the_history_waits_for_its_database_and_holds_up_nobody() {
     assert_eq!(texts(&history.messages), ["before", "marker"]);
     assert!(history.partner_read_at >= history.messages[1].sent_at);
     assert_eq!(site.desk.admin.get("/v1/tickets").await.1["tickets"][0]["closed_by"], "engineer");
+}
+
+/// The first claims take what fits through the script, and the last is fetched whole.
+#[tokio::test]
+async fn a_backlog_of_large_messages_reaches_the_history_whole() {
+    let mut site = Site::cluster(json!({ "send_rate_limit": 0 })).await.started().await;
+    let mut user = site.desk.uc1.login("C1").await;
+    user.history_of("").await;
+    site.parts().1.server.kill();
+    let sent: Vec<_> = (0..250).map(|number| format!("{number:060000}")).collect();
+    user.submit_all(sent.iter().map(|text| message_to("", text))).await;
+
+    site.parts().1.restart().await;
+    outbox_jobs_reach(&site.desk, "history", "done", 251.0).await;
+    let (mut kept, mut page) = (Vec::new(), History { more: true, after: "0".into(), ..History::default() });
+    while page.more {
+        page = user.history(HistoryRequest { after: page.after, ..HistoryRequest::default() }).await.unwrap();
+        kept.extend(page.messages.drain(..).map(|message| message.text));
+    }
+    assert!(kept == sent, "{} were kept", kept.len());
 }
 
 #[tokio::test]

@@ -108,7 +108,7 @@ impl Database {
     }
 
     /// Whichever is in this database's dialect.
-    pub fn either<'a>(&self, mysql: &'a str, sqlite: &'a str) -> &'a str {
+    pub fn either<T>(&self, mysql: T, sqlite: T) -> T {
         if matches!(self, Self::MySql(_)) { mysql } else { sqlite }
     }
 

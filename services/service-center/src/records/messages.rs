@@ -18,11 +18,13 @@ pub async fn insert(database: &mut Database, messages: &[(String, Message)]) -> 
     let rows = messages.iter().zip(&rests).map(|((conversation, message), rest)| {
         let Message { seq, message_id, from, to, ticket_id, sent_at, text, .. } = message;
         let [conversation, message_id, from, to, ticket_id, text] =
-            [conversation, message_id, from, to, ticket_id, text].map(|text| Value::from(&**text));
+            [conversation, message_id, from, to, ticket_id, text]
+                // MySQL would look at each character of a text twice. It stores bytes as they are, once they prove valid.
+                .map(|text| database.either(Value::Bytes(text.as_bytes()), Value::from(&**text)));
         [conversation, (*seq).into(), message_id, from, to, ticket_id, (*sent_at).into(), text, Value::Bytes(rest)]
     });
-    let insert = database.either("INSERT IGNORE", "INSERT OR IGNORE");
     let rows: Vec<_> = rows.collect();
+    let insert = database.either("INSERT IGNORE", "INSERT OR IGNORE");
     database.insert(&format!("{insert} INTO deskwire_messages (conversation, {COLUMNS})"), &rows, "").await
 }
 

@@ -37,7 +37,8 @@ struct Batch {
 
 impl Destination for Writer {
     const QUEUE: Queue = Queue::History;
-    const BATCH: usize = 4096;
+    /// Each batch waits for a saturated store twice, and must hold all that is sent meanwhile.
+    const BATCH: usize = 8192;
     const LONGEST_BACKOFF: Duration = Duration::from_secs(1);
     const GIVE_UP_AFTER: Duration = Duration::MAX;
 
@@ -56,7 +57,8 @@ impl Writer {
     }
 
     async fn write(&self, jobs: &[Job]) -> anyhow::Result<()> {
-        let (mut database, mut batch) = (self.pool.borrow().await?, Batch::default());
+        let mut database = self.pool.borrow().await?;
+        let mut batch = Batch { messages: Vec::with_capacity(jobs.len()), ..Batch::default() };
         for job in jobs {
             match job.record().map(|record| (record.conversation(), record)) {
                 Some((conversation, Record::Message(way, message))) => batch.add_message(conversation, way, message),

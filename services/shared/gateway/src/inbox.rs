@@ -69,6 +69,8 @@ impl Inbox {
         let waker = {
             let (events, waker) = &mut *self.0.lock();
             if events.len() < capacity {
+                // Most turns have one event, and a `Vec` would begin with room for four of these large ones.
+                events.reserve_exact(usize::from(events.is_empty()));
                 events.push(event);
             }
             waker.take()

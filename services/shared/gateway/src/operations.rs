@@ -1,6 +1,7 @@
 //! What both a client's request and a backend's HTTP call can ask for.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use bytes::Bytes;
 use deskwire_schemas::cluster::Mail;
@@ -47,7 +48,9 @@ impl Gateway {
         let Message { message_id, to, client_id, traceparent, .. } = &message;
         let storing = Span::for_message(Operation::Store, traceparent, message_id, to);
         let attachment = message.attachment.as_deref();
-        let step = Accept { from, to, client_id, message_id, body: &body, queue: &queue, attachment };
+        let renewal = self.renewals.due(from.uid(), to, Instant::now()).filter(|_| !client_id.is_empty());
+        let renews = renewal.is_some();
+        let step = Accept { from, to, client_id, message_id, body: &body, renews, queue: &queue, attachment };
         let receipt = Receipt { message_id: message_id.clone(), client_id: client_id.clone(), sent_at };
         let (gateway, body) = (self.clone(), body.clone());
         self.store.submit(&step, move |accepted| {
@@ -63,6 +66,7 @@ impl Gateway {
             METRICS.messages.add(1, &[Label::new("outcome", outcome)]);
             done(accepted.map(|accepted| match accepted {
                 Accepted::New(stored) => {
+                    renewal.into_iter().for_each(|pair| gateway.renewals.done(pair));
                     gateway.spread(stored, body);
                     receipt
                 }

@@ -1,49 +1,21 @@
 -- Runs the batch. The reply is the state of memory and then each step's own: a line of words, or a list of that and
--- binary values.
+-- binary values. Such a list may end in a command, whose result the node then fetches in its place.
 
--- The store counts as full at nine tenths.
-local function measure_memory()
-  local info = call('INFO', 'memory') or ''
-  local function figure(name)
-    return tonumber(match(info, '\n' .. name .. ':(%d+)') or '0')
-  end
-  local limit, used = figure('maxmemory'), figure('used_memory') - figure('mem_not_counted_for_evict')
-  return limit > 0 and used >= limit * 0.9 and 'full' or 'room'
-end
-
-if batch.memory == 'measure' then
-  batch.memory = measure_memory()
-end
-
--- Most steps begin with a uid, and `accept` has its recipient's after the badge. Other steps read what they need.
-local ACCOUNT_FIRST = { accept = true, ack = true, login = true, reconcile = true, close = true, locate = true }
-local argv, at = ARGV, FIRST_STEP
-while argv[at] do
-  if ACCOUNT_FIRST[argv[at]] then
-    accounts.want(argv[at + 2])
-  end
-  if argv[at] == 'accept' then
-    accounts.want(argv[at + 4])
-  end
-  at = at + 2 + byte(argv[at + 1]) - 48
-end
-accounts.load()
-
-local replies = { batch.memory }
+local replies, count = { batch.memory }, 1
 local fenced = not leases.holds(batch.node, batch.generation)
-at = FIRST_STEP
+local argv, at = ARGV, FIRST_CALL
 while argv[at] do
-  local name, last = argv[at], at + 1 + byte(argv[at + 1]) - 48
-  if fenced and name ~= 'claim' then
-    replies[#replies + 1] = 'fenced'
-  else
+  local form, ran, reply = forms[argv[at]], true, 'fenced'
+  local last = at + form.count
+  if not fenced or form.name == 'claim' then
     -- One step's fault must not cost the others their replies.
-    local ran, reply = pcall(steps[name], unpack(argv, at + 2, last))
-    replies[#replies + 1] = ran and reply or 'failed ' .. tostring(type(reply) == 'table' and reply.err or reply)
+    ran, reply = pcall(steps[form.name], unpack(argv, at + 1, last))
   end
-  at = last + 1
+  count, at = count + 1, last + 1
+  replies[count] = ran and reply or 'failed ' .. tostring(type(reply) == 'table' and reply.err or reply)
 end
 
+mailbox.save()
 accounts.save()
 notes.save()
 pushes.save()

@@ -215,6 +215,7 @@ impl Runner {
         let mut header = Args::default();
         header.bytes(id).number(generation.load(Ordering::Relaxed)).bytes(self.memory.before(&steps));
         rules.write(header.number(clock.now_us()));
+        header.flag(in_doubt.load(Ordering::Relaxed));
         let replies = self.link.run(header, steps).await.map_err(|LinkDown(cause)| {
             in_doubt.store(true, Ordering::Relaxed);
             StoreError::Unreachable(cause)

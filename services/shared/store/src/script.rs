@@ -13,8 +13,8 @@ macro_rules! join {
 /// A file may use those of `lib` that come before it.
 pub const SOURCE: &str = join! {
     lib: [
-        "batch", "leases", "presence", "logins", "accounts", "sessions", "mailbox", "receipts", "msg_record", "outbox",
-        "pushes", "engineers", "bodies", "records", "tickets", "attachments", "removal",
+        "batch", "memory", "leases", "presence", "logins", "accounts", "sessions", "mailbox", "receipts", "msg_record", "outbox",
+        "pushes", "engineers", "bodies", "records", "tickets", "attachments", "removal", "calls",
     ],
     steps: [
         "claim", "renew", "release", "ping", "take_notes", "sweep", "list_nodes", "read_stats",

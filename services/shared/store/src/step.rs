@@ -130,9 +130,10 @@ impl Args {
         self.bytes([])
     }
 
-    /// Appends the step's name, the count of its arguments as one character from `0` up, and those.
+    /// Appends the step's name with the count of its arguments behind it, as one character from `0` up, and then those.
     pub(crate) fn step<S: Step>(&mut self, step: &S) {
-        self.bytes(S::NAME).bytes("0");
+        self.data.extend_from_slice(S::NAME.as_bytes());
+        self.bytes("0");
         let (count_at, before) = (self.data.len() - 1, self.count());
         step.write(self);
         self.data[count_at] += (self.count() - before) as u8;

@@ -3,9 +3,9 @@
 -- All the files are joined into one script, so a `local` under lib/ is seen by the files after it.
 -- Lua keeps only 14 digits when it turns a number into text, so every number goes through `decimal`.
 
--- A local is found at once, and a global only by two lookups.
+-- A local is found at once, and a global only by two lookups. On a message's way, even a call is worth saving.
 local call, byte, find, format, match = redis.call, string.byte, string.find, string.format, string.match
-local ipairs, pcall, tonumber, unpack = ipairs, pcall, tonumber, unpack
+local ipairs, pcall, rawget, tonumber, unpack = ipairs, pcall, rawget, tonumber, unpack
 
 local batch = {
   node = ARGV[1],
@@ -24,19 +24,9 @@ local batch = {
   direct_messages = find(ARGV[7], 'd'),
   history = find(ARGV[7], 'h'),
   events = find(ARGV[7], 'e'),
+  -- A call of the node's has failed, and it has yet to rejoin.
+  in_doubt = ARGV[8] == '1',
 }
-local FIRST_STEP = 8
-
--- A step is its name, the count of its arguments as one character from "0" up, and those. The script is run afresh
--- for each batch, so it defines only the steps that are `called`.
-local steps, called = {}, {}
-do
-  local argv, at = ARGV, FIRST_STEP
-  while argv[at] do
-    called[argv[at]] = true
-    at = at + 2 + byte(argv[at + 1]) - 48
-  end
-end
 
 local CLASSES = { '0', '1', '2' }
 
@@ -79,7 +69,7 @@ end
 local function entries(key, first)
   local chunk, taken, size = {}, 0, 2
   return function()
-    if taken == #chunk then
+    if not chunk[taken + 1] then
       size = math.min(size * 2, 64)
       chunk, taken = call('LRANGE', key, format('%d', first), format('%d', first + size - 1)), 0
       first = first + #chunk
@@ -114,9 +104,4 @@ end
 
 local function refuse(code, message)
   return 'refused ' .. code .. ' ' .. message
-end
-
--- Whatever only adds to the store stops here, which leaves room for logins, and for the acks that make more.
-local function refuse_if_full()
-  return batch.memory == 'full' and refuse('unavailable', 'the store is nearly out of memory or disk space')
 end

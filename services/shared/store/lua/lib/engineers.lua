@@ -13,7 +13,7 @@ end
 
 -- Queues a post, if the account's status is not the one last announced.
 function engineers.announce(account)
-  if not batch.announces_engineers or leases.read(batch.node).role ~= 'e' then
+  if not batch.announces_engineers or batch.role ~= 'e' then
     return
   end
   local status = sessions.status(account)

@@ -32,6 +32,9 @@ function leases.read(name)
   return lease
 end
 
+-- 'u' for a UserCenter and 'e' for the ServiceCenter. A node that has no lease yet runs no step that asks.
+batch.role = (leases.read(batch.node) or {}).role
+
 function leases.holds(name, generation)
   local lease = leases.read(name)
   return lease and lease.live and lease.generation == generation
@@ -55,5 +58,5 @@ function leases.write(lease, expires)
   if lease.role == 'e' then
     call('HSET', leases.KEY, leases.SEAT, record)
   end
-  leases.cache = {}
+  leases.cache, batch.role = {}, lease.role
 end

@@ -65,11 +65,11 @@ end
 function notes.add(session, seq)
   local pending = notes.pending[session.lease.name]
   if not pending then
-    pending = {}
+    pending = { count = 0 }
     notes.pending[session.lease.name] = pending
   end
-  pending[#pending + 1] = session.id
-  pending[#pending + 1] = seq or '0000000000000000'
+  local count = pending.count + 2
+  pending[count - 1], pending[count], pending.count = session.id, seq or '0000000000000000', count
 end
 
 function notes.save()

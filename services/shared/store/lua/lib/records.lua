@@ -17,8 +17,12 @@ local for_history, for_events = {}, {}
 function records.add(id, kind, subject, to_history, to_events)
   if to_history or to_events then
     local job = (id or format('%016d', stamp(0))) .. kind .. subject
-    for_history[#for_history + 1] = to_history and job or nil
-    for_events[#for_events + 1] = to_events and job or nil
+    if to_history then
+      for_history[#for_history + 1] = job
+    end
+    if to_events then
+      for_events[#for_events + 1] = job
+    end
   end
 end
 

@@ -2,7 +2,7 @@
 
 -- Ends the account's sessions and its ticket, and removes its own keys and fields. Gives where the sessions were.
 local function remove_account(uid)
-  local account = accounts.read(uid)
+  local account = accounts.of[uid]
   local routes, open = sessions.revoke(account), tickets.read(tickets.OPEN, uid)
   if open then
     tickets.close(open, 'backend')
@@ -15,7 +15,7 @@ local function remove_account(uid)
   if logins.exists(uid) then
     call('HDEL', uid, unpack(LOGIN_FIELDS))
   end
-  call('DEL', 'off:' .. uid)
+  call('DEL', mailbox.key(account))
   call('SREM', logins.ENGINEERS, uid)
   call('ZREM', logins.GUESTS, uid)
   call('HDEL', logins.PROFILES, uid)

@@ -24,6 +24,7 @@ function sessions.since(slot)
   return slot and tonumber(match(slot, '^.%-(%d+)') or slot:sub(18, 33)) or 0
 end
 
+local LIVE_SLOT = ';(%d)(%x...............)................ (%S+) (%d+) (%w+)[^;]*()'
 local NOBODY = { routes = '', in_doubt = false }
 
 -- The account's live sessions, in a list. `routes` says where they are: " <id>:<role>:<node>" for each.
@@ -34,17 +35,16 @@ function sessions.live(account)
     return live
   end
   live = NOBODY
-  local at = find(slots, ';', 1, true)
-  while at do
-    local class, id, node, generation, status = match(slots, '^;(%d)(%x...............)%d+ (%S+) (%d+) (%w+)', at)
-    local lease = class and leases.read(node)
+  local at, class, id, node, generation, status = 1, nil, nil, nil, nil, nil
+  while at and at < #slots do
+    class, id, node, generation, status, at = match(slots, LIVE_SLOT, at)
+    local lease = class and (leases.cache[node] or leases.read(node))
     if lease and lease.live and lease.generation == generation then
       local session = { class = class, id = id, lease = lease, status = status }
       live = { session, live[1], live[2], routes = live.routes .. ' ' .. id .. lease.route, in_doubt = live.in_doubt }
     elseif lease and leases.may_restore(lease, generation) then
       live = { live[1], live[2], routes = live.routes, in_doubt = true }
     end
-    at = find(slots, ';', at + 1, true)
   end
   account.live = live
   return live
@@ -81,7 +81,7 @@ function sessions.status(account)
 end
 
 function sessions.is_engineer(account)
-  local session = sessions.live(account)[1]
+  local session = (account.live or sessions.live(account))[1]
   if session then
     return session.lease.role == 'e'
   end
@@ -90,7 +90,7 @@ end
 
 local function write_slot(account, class, slot)
   account.slots, account.live = account.slots:gsub(';' .. class .. '[^;]*', '') .. ';' .. slot, false
-  accounts.touch(account)
+  accounts.changed[account] = true
 end
 
 -- Gives its class to a session of the calling node.
@@ -161,16 +161,12 @@ function sessions.why_ended(account, badge)
   end
 end
 
-function sessions.holds(account, badge)
-  return find(account.slots, badge, 1, true)
-end
-
 sessions.RESTORING = 'restoring'
 
 -- The session's account, or nil and the reply that it gets.
 function sessions.verify(uid, badge)
-  local account = accounts.read(uid)
-  if sessions.holds(account, badge) then
+  local account = accounts.of[uid]
+  if find(account.slots, badge, 1, true) then
     return account
   end
   return nil, sessions.why_ended(account, badge) or sessions.RESTORING
@@ -202,7 +198,7 @@ end
 
 -- The refusal, if clients of the calling node may not deal with this account.
 function sessions.forbid(account)
-  if not batch.users_may_talk and leases.read(batch.node).role == 'u' and not sessions.is_engineer(account) then
+  if not batch.users_may_talk and batch.role == 'u' and not sessions.is_engineer(account) then
     return refuse('forbidden', 'users can reach only engineers')
   end
 end

@@ -36,7 +36,7 @@ end
 -- The account of the engineer who holds the user's ticket.
 function tickets.engineer(user)
   local uid = match(user.ticket, ' ([^ ]+)$')
-  return uid and accounts.read(find(uid, ':', 1, true) and uid:gsub(':', ';') or uid)
+  return uid and accounts.of[find(uid, ':', 1, true) and uid:gsub(':', ';') or uid]
 end
 
 -- As ProtoJSON, with its place in the queue.
@@ -62,14 +62,14 @@ end
 
 -- Stores a change and has everyone told. Gives the step's reply.
 function tickets.save(ticket, change)
-  local user = accounts.read(ticket.uid)
+  local user = accounts.of[ticket.uid]
   ticket.version, ticket.change, ticket.changed_at = ticket.version + 1, change, now_text
   call('HSET', ticket.state == CLOSED and tickets.CLOSED or tickets.OPEN, ticket.uid, cjson.encode(ticket))
   if ticket.state ~= CLOSED then
     local active = change == 'rated' and select(2, tickets.route(user)) or now_ms
     local engineer = (ticket.engineer or ''):gsub(';', ':')
     user.ticket = format(' %s %d %d %s', ticket.ticket_id, active, ticket.answered_at and 1 or 0, engineer)
-    accounts.touch(user)
+    accounts.changed[user] = true
   end
   local shown, live = tickets.show(ticket), sessions.live(user)
   for _, session in ipairs(live) do
@@ -105,7 +105,7 @@ local function release(ticket)
     local function belongs(body)
       return body:sub(1, #mark) == mark
     end
-    for _, body in ipairs(mailbox.extract(accounts.read(ticket.engineer), belongs)) do
+    for _, body in ipairs(mailbox.extract(accounts.of[ticket.engineer], belongs)) do
       tickets.hold(ticket.uid, body)
     end
     ticket.previous_engineer, ticket.engineer = ticket.engineer, nil
@@ -138,21 +138,18 @@ end
 -- The held messages have their receipts, so they move whether or not the mailbox has room.
 function tickets.assign(ticket, uid, change)
   release(ticket)
-  local engineer = accounts.read(uid)
+  local engineer = accounts.of[uid]
   for _, body in ipairs(call('LRANGE', 'deskwire:held:' .. ticket.uid, '0', '-1')) do
     mailbox.append(engineer, mailbox.next_number(engineer), body)
   end
   drop_held(ticket.uid)
-  for _, session in ipairs(sessions.live(engineer)) do
-    notes.add(session, format('%016d', engineer.newest))
-  end
   ticket.state, ticket.engineer = ASSIGNED, uid
   return tickets.save(ticket, change)
 end
 
 -- Its engineer keeps what they have not acked. Messages that no engineer has had are withdrawn with the ticket.
 function tickets.close(ticket, closed_by)
-  local user, last = accounts.read(ticket.uid), tickets.read(tickets.CLOSED, ticket.uid)
+  local user, last = accounts.of[ticket.uid], tickets.read(tickets.CLOSED, ticket.uid)
   if ticket.state == QUEUED then
     release(ticket)
     drop_held(ticket.uid)
@@ -162,7 +159,7 @@ function tickets.close(ticket, closed_by)
   end
   call('HDEL', tickets.OPEN, ticket.uid)
   user.ticket = ''
-  accounts.touch(user)
+  accounts.changed[user] = true
   ticket.state, ticket.closed_at, ticket.closed_by = CLOSED, now_text, closed_by
   return tickets.save(ticket, 'closed')
 end
@@ -170,7 +167,7 @@ end
 -- The ticket of this id, or nil and the refusal. `actor` is an account, or false for a backend.
 function tickets.find(id, actor, may_be_closed)
   local uid = call('HGET', tickets.OWNERS, id)
-  local ticket = uid and tickets.read(tickets.route(accounts.read(uid)) == id and tickets.OPEN or tickets.CLOSED, uid)
+  local ticket = uid and tickets.read(tickets.route(accounts.of[uid]) == id and tickets.OPEN or tickets.CLOSED, uid)
   if not ticket then
     return nil, refuse('not_found', 'no such ticket, or its user has had a later one')
   elseif actor and actor.uid ~= ticket.uid and actor.uid ~= ticket.engineer then
@@ -196,7 +193,7 @@ end
 
 -- The refusal, if clients of the calling node may not write to this account by name.
 function tickets.forbid_direct(recipient)
-  if not (batch.direct_messages or batch.users_may_talk) and leases.read(batch.node).role == 'u' then
+  if not (batch.direct_messages or batch.users_may_talk) and batch.role == 'u' then
     return refuse('forbidden', 'users write only to their ticket here; leave out `to`')
   end
   return sessions.forbid(recipient)

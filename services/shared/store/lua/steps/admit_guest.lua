@@ -1,7 +1,7 @@
 -- Makes a guest's account. The node has made up its uid and its token.
 
 function steps.admit_guest(uid, token, life_ms)
-  local refusal = refuse_if_full()
+  local refusal = refusal_if_full
   if refusal then
     return refusal
   end

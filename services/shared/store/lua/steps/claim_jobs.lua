@@ -4,7 +4,7 @@
 -- If its worker dies or never hears of it, a push is due again after this: longer than an attempt's 10 s, and short
 -- enough for the outbox to drain within 15 s of a fault.
 local PUSH_CLAIM_MS = 11000
-local CLAIMED_BYTES = 1024 * 1024
+local CLAIMED_BYTES = 4 * 1024 * 1024
 
 -- A line of ProtoJSON with the device as it is now, and then the message. Nil if it has no push id any more.
 local function describe_push(job)
@@ -37,15 +37,25 @@ local function claim_pushes(limit)
   return reply, pushes.count()
 end
 
+-- Lua hashes each byte that it is given. So a long queue is left for the node to fetch, if all of it is small enough.
+local function is_worth_fetching(key, depth)
+  local size = depth > 64 and depth < 50000 and redis.pcall('MEMORY', 'USAGE', key, 'SAMPLES', '0')
+  return type(size) == 'number' and size <= 2 * CLAIMED_BYTES
+end
+
 local function claim_in_order(key, limit)
-  local reply, bytes = { '' }, 0
+  local reply, count, bytes, depth = { '' }, 0, 0, call('LLEN', key)
+  if is_worth_fetching(key, depth) then
+    return { '', { 'LRANGE', key, '0', decimal(math.min(limit, depth) - 1) } }, depth
+  end
   for job in entries(key, 0) do
-    reply[#reply + 1], bytes = job, bytes + #job
-    if #reply > limit or bytes >= CLAIMED_BYTES then
+    count, bytes = count + 1, bytes + #job
+    reply[count + 1] = job
+    if count == limit or bytes >= CLAIMED_BYTES then
       break
     end
   end
-  return reply, call('LLEN', key)
+  return reply, depth
 end
 
 function steps.claim_jobs(queue, limit)

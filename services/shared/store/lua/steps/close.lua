@@ -1,7 +1,7 @@
 -- Ends a session, unless a later one has its class. It may be repeated.
 
 function steps.close(uid, badge, acked, logout, log_record)
-  local account, class = accounts.read(uid), sessions.class(badge)
+  local account, class = accounts.of[uid], sessions.class(badge)
   if not sessions.why_ended(account, badge) then
     mailbox.remove_through(account, acked)
     sessions.vacate(account, class, 'closed', sessions.since(badge))

@@ -13,7 +13,7 @@ end
 
 local function erase_from_engineers(uid)
   for _, engineer in ipairs(call('SMEMBERS', logins.ENGINEERS)) do
-    mailbox.extract(accounts.read(engineer), function(body)
+    mailbox.extract(accounts.of[engineer], function(body)
       return bodies.involves(body, uid)
     end)
   end

@@ -5,7 +5,7 @@ function steps.erase_receipts(uid, cursor)
   for _, key in ipairs(found[2]) do
     local from, to = match(key, '^([^:]*):(.*)', #receipts.PREFIX + 1)
     if from == uid or to == uid then
-      call('DEL', key)
+      receipts.erase(key)
     end
   end
   return 'ok ' .. found[1]

@@ -4,7 +4,7 @@
 function steps.expire_guests(life_ms)
   local due = call('ZRANGEBYSCORE', logins.GUESTS, '0', now_text, 'LIMIT', '0', '100')
   for _, uid in ipairs(due) do
-    local account = accounts.read(uid)
+    local account = accounts.of[uid]
     local seen = sessions.live(account)[1] and now_ms or 0
     for _, class in ipairs(CLASSES) do
       seen = math.max(seen, math.floor(sessions.since(sessions.slot(account, class)) / 1000))

@@ -2,7 +2,7 @@
 -- its queues, its latest ticket, and each class's device record. Any of those may be "".
 
 steps.get_user = sessions.step(function(actor, _, uid)
-  local account = accounts.read(uid)
+  local account = accounts.of[uid]
   if actor and actor ~= account and not sessions.is_engineer(actor) then
     return refuse('forbidden', 'a user can ask only about themselves')
   elseif logins.refuse_unknown(uid, sessions.live(account)) and account.slots == '' then

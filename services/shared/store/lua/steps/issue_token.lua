@@ -3,7 +3,7 @@
 
 -- A revoked user may have no login left, but an engineer of that name would inherit their mailbox or ticket.
 local function has_user_data(uid)
-  local account = accounts.read(uid)
+  local account = accounts.of[uid]
   return account.count > 0 or account.ticket ~= ''
 end
 

@@ -5,7 +5,7 @@ steps.locate = sessions.step(function(sender, _, to)
   if to == '' or engineer and to == engineer.uid then
     return tickets.forbid_unaddressed(sender) or 'ok' .. (engineer and sessions.live(engineer).routes or '')
   end
-  local recipient = accounts.read(to)
+  local recipient = accounts.of[to]
   return tickets.forbid_direct(recipient) or logins.refuse_unknown(to, sessions.live(recipient))
     or 'ok' .. sessions.live(recipient).routes
 end)

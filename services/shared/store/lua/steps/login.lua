@@ -16,10 +16,10 @@ function steps.login(uid, class, id, token, status, instance, resume, record, pu
     return refuse('unauthorized', 'wrong uid or token')
   end
   local is_engineer = logins.is_engineer(uid)
-  if is_engineer ~= (leases.read(batch.node).role == 'e') then
+  if is_engineer ~= (batch.role == 'e') then
     return refuse('forbidden', is_engineer and 'engineers log in on the ServiceCenter' or 'only engineers log in here')
   end
-  local account = accounts.read(uid)
+  local account = accounts.of[uid]
   local routes, earlier = sessions.live(account).routes, sessions.of(account, class)
   local slot = sessions.slot(account, class)
   local is_foreign = slot and not sessions.has_ended(slot) and (instance == '' or sessions.instance(slot) ~= instance)

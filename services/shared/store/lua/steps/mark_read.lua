@@ -5,10 +5,10 @@ local LEEWAY_MS = 5000
 
 steps.mark_read = sessions.step(function(reader, badge, uid, sent_at)
   local is_user = not sessions.is_engineer(reader)
-  local partner = uid == '' and tickets.engineer(reader) or uid ~= '' and accounts.read(uid)
+  local partner = uid == '' and tickets.engineer(reader) or uid ~= '' and accounts.of[uid]
   local refusal = uid == '' and not is_user and refuse('bad_request', '`uid` must name the other side')
     or partner and sessions.forbid(partner)
-    or refuse_if_full()
+    or refusal_if_full
   if refusal then
     return refusal
   end

@@ -6,14 +6,14 @@ function steps.order_ticket(id, version, order, detail)
   local ticket = tickets.find_unchanged(id, version)
   if ticket and order == 'assign' then
     -- The roster hears a moment later than the store that an engineer was revoked or erased.
-    if not sessions.live(accounts.read(detail))[1] then
+    if not sessions.live(accounts.of[detail])[1] then
       return 'ok 1'
     end
     tickets.assign(ticket, detail, 'assigned')
   elseif ticket and order == 'requeue' then
     tickets.enqueue(ticket, ticket.queue, 'requeued')
   elseif ticket then
-    local left = select(2, tickets.route(accounts.read(ticket.uid))) + detail - now_ms
+    local left = select(2, tickets.route(accounts.of[ticket.uid])) + detail - now_ms
     if left > 0 then
       return 'ok ' .. decimal(left)
     end

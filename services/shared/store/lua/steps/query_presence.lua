@@ -4,11 +4,10 @@ function steps.query_presence(by_client, text)
   local reply, uids = { 'ok' }, {}
   for uid in text:gmatch('[^ ]+') do
     uids[#uids + 1] = uid
-    accounts.want(uid)
   end
-  accounts.load()
+  accounts.load(uids)
   for _, uid in ipairs(uids) do
-    local account = accounts.read(uid)
+    local account = accounts.of[uid]
     local forbidden = by_client == '1' and sessions.forbid(account)
     if forbidden then
       return forbidden

@@ -12,5 +12,5 @@ steps.rate_ticket = sessions.step(function(actor, _, id, stars)
     return { 'ok', tickets.show(ticket) }
   end
   ticket.stars = tonumber(stars)
-  return refuse_if_full() or tickets.save(ticket, 'rated')
+  return refusal_if_full or tickets.save(ticket, 'rated')
 end)

@@ -7,7 +7,7 @@ function steps.read_belongings(uid, proposed_key)
     reply[#reply + 1] = (file.state == 'stored' or file.state == 'sent') and cjson.encode(file) or nil
   end
   reply[1] = format('ok %s %d', attachments.link_key(proposed_key), #reply - 1)
-  for entry in entries('off:' .. uid, 0) do
+  for entry in entries(mailbox.key(accounts.of[uid]), 0) do
     reply[#reply + 1] = entry:sub(17)
   end
   for body in entries('deskwire:held:' .. uid, 0) do

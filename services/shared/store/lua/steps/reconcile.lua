@@ -1,8 +1,8 @@
 -- Brings the store and one session into line: ends the session or restores it, repeats its ack, and reads on.
 
 function steps.reconcile(uid, badge, status, instance, acked, cursor, wants_messages, has_ticket, log_record)
-  local account, class = accounts.read(uid), sessions.class(badge)
-  local holds, session = sessions.holds(account, badge), sessions.of(account, class)
+  local account, class = accounts.of[uid], sessions.class(badge)
+  local holds, session = find(account.slots, badge, 1, true), sessions.of(account, class)
   local ended = not holds and sessions.why_ended(account, badge)
   if ended then
     return ended
@@ -22,7 +22,7 @@ function steps.reconcile(uid, badge, status, instance, acked, cursor, wants_mess
   -- Holds even if the store lost writes and its clock went back.
   if tonumber(cursor) > tonumber(account.newest) then
     account.newest = cursor
-    accounts.touch(account)
+    accounts.changed[account] = true
   end
   local budget = wants_messages == '1' and mailbox.PAGE_BYTES or 0
   return mailbox.page(account, tonumber(cursor), budget, '', tickets.show_latest(account, has_ticket == '1'))

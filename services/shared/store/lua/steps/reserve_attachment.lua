@@ -5,10 +5,10 @@
 local MOST_FILES = 2000
 
 steps.reserve_attachment = sessions.step(function(sender, _, to, described, size, quota, proposed_key)
-  local recipient = to ~= '' and accounts.read(to)
+  local recipient = to ~= '' and accounts.of[to]
   local refusal = not recipient and tickets.forbid_unaddressed(sender)
     or recipient and (tickets.forbid_direct(recipient) or logins.refuse_unknown(to, sessions.live(recipient)))
-    or refuse_if_full()
+    or refusal_if_full
   if refusal then
     return refusal
   end

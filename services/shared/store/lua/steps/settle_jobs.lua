@@ -26,7 +26,7 @@ local function settle_push(id, outcome, detail)
   if outcome == 'gone' then
     logins.set_push_id(job.to, job.class, '', detail)
   elseif outcome == 'replaces' and job.unattended == '1' then
-    local account, seq = accounts.read(job.to), tonumber(job.seq)
+    local account, seq = accounts.of[job.to], tonumber(job.seq)
     if not had_session_since(account, seq) then
       mailbox.remove(account, seq)
     end

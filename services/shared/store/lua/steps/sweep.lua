@@ -7,7 +7,7 @@ function steps.sweep()
   for _, key in ipairs({ engineers.ANNOUNCED, batch.node }) do
     local fields = call('HGETALL', key)
     for i = 1, #fields, 2 do
-      engineers.announce(accounts.read(match(fields[i], '^[^:]+')))
+      engineers.announce(accounts.of[match(fields[i], '^[^:]+')])
     end
   end
   return 'ok'

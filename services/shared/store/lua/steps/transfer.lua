@@ -13,7 +13,7 @@ steps.transfer = sessions.step(function(actor, _, id, to, queue, note)
     return { 'ok', tickets.show(ticket) }
   elseif not logins.is_engineer(to) then
     return refuse('unknown_recipient', 'no engineer has that uid')
-  elseif not sessions.live(accounts.read(to))[1] then
+  elseif not sessions.live(accounts.of[to])[1] then
     return refuse('recipient_offline', 'that engineer is not connected')
   end
   ticket.note = note

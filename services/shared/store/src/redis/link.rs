@@ -101,7 +101,8 @@ impl Connection {
         if self.primary_moved.is_finished() {
             return Err("the Sentinels name another primary".into());
         }
-        let reply = evaluate(&mut self.redis, header, steps).await.map_err(|error| error.to_string())?;
+        let mut reply = evaluate(&mut self.redis, header, steps).await.map_err(|error| error.to_string())?;
+        fetch_lists(&mut self.redis, &mut reply).await.map_err(|error| error.to_string())?;
         if replicas > 0 {
             // Later releases of Redis wait only for this connection's own writes, and a repeated send is receipted
             // without any. A publish is replicated as a write is, and stores nothing.
@@ -147,4 +148,18 @@ async fn evaluate(connection: &mut MultiplexedConnection, header: &Args, steps: 
         Value::ServerError(error) => Err(error.into()),
         reply => Ok(reply),
     }
+}
+
+/// A step's reply may end in a command that reads a list. The entries take its place.
+async fn fetch_lists(connection: &mut MultiplexedConnection, replies: &mut Value) -> RedisResult<()> {
+    let Value::Array(replies) = replies else { return Ok(()) };
+    for reply in replies {
+        if let Value::Array(values) = reply
+            && let Some(words) = values.pop_if(|last| matches!(last, Value::Array(_)))
+        {
+            let words: Vec<Vec<u8>> = redis::from_redis_value(words)?;
+            values.extend(redis::Cmd::new().arg(words).query_async::<Vec<Value>>(connection).await?);
+        }
+    }
+    Ok(())
 }

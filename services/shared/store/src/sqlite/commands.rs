@@ -66,19 +66,13 @@ impl Keyspace {
                 strings([now.as_secs(), now.subsec_micros().into()].map(|part| part.to_string().into_bytes()))
             }
             [b"INFO", b"memory"] => self.room_on_disk()?,
+            [b"MEMORY", b"USAGE", ..] => Value::Nil,
             [b"DEL", ref keys @ ..] => sum(keys.iter().map(|key| self.delete(key)))?,
             [b"SCAN", cursor, b"MATCH", [prefix @ .., b'*'], b"COUNT", count] => {
                 self.scan_hashes(cursor, prefix, count)?
             }
             [b"PEXPIREAT", key, at] => self.expire_hash(key, integer(at)?)?,
-            [b"PEXPIRE", key, life] => {
-                // Up to an hour late, so that a key in steady use is not written each time.
-                let at_ms = (unix_ms(SystemTime::now()) + integer(life)? as u64).next_multiple_of(3_600_000) as i64;
-                match self.number("SELECT count(*) FROM expiries WHERE key = ? AND at_ms = ?", params![key, at_ms])? {
-                    0 => self.expire_hash(key, at_ms)?,
-                    _ => Value::Int(1),
-                }
-            }
+            [b"PEXPIRE", key, life] => self.expire_hash(key, unix_ms(SystemTime::now()) as i64 + integer(life)?)?,
 
             [b"HGET", key, field] => self.hash_get(key, field)?.map_or(Value::Nil, Value::BulkString),
             [b"HMGET", key, ref fields @ ..] => {
@@ -129,6 +123,10 @@ impl Keyspace {
             [b"LLEN", key] => self.list(key).map(|list| Value::Int(list.end - list.start))?,
             [b"LRANGE", key, first, last] => strings(self.list_range(key, first, last)?),
             [b"LINDEX", key, index] => self.list_range(key, index, index)?.pop().map_or(Value::Nil, Value::BulkString),
+            // The script uses it only for lists.
+            [b"UNLINK", ref keys @ ..] => {
+                sum(keys.iter().map(|key| Ok(self.change("DELETE FROM lists WHERE key = ?", [key])?.min(1))))?
+            }
             [b"LTRIM", key, b"1", b"0"] => {
                 self.change("DELETE FROM lists WHERE key = ?", [key]).map(|_| Value::Okay)?
             }

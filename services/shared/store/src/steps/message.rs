@@ -16,6 +16,8 @@ pub struct Accept<'a> {
     pub message_id: &'a str,
     /// The encoded message, without its number and its ticket.
     pub body: &'a [u8],
+    /// Gives the pair's receipts another day. The store expects that at least every quarter of an hour.
+    pub renews: bool,
     /// For the ticket, if the message opens one.
     pub queue: &'a str,
     pub attachment: Option<&'a Attachment>,
@@ -46,12 +48,13 @@ impl Step for Accept<'_> {
 
     fn write(&self, args: &mut Args) {
         self.from.write(args).bytes(self.to).bytes(self.client_id).bytes(self.message_id).bytes(self.body);
-        // Most messages have neither, and each argument costs the store time.
-        match self.attachment {
-            Some(attachment) => args.bytes(self.queue).json(attachment),
-            None if self.queue.is_empty() => args,
-            None => args.bytes(self.queue),
-        };
+        // Most messages need none of the rest, and each argument costs the store time.
+        if self.renews || !self.queue.is_empty() || self.attachment.is_some() {
+            args.flag(self.renews).bytes(self.queue);
+        }
+        if let Some(attachment) = self.attachment {
+            args.json(attachment);
+        }
     }
 }
 

@@ -37,6 +37,7 @@ fn start_redis(directory: &Path) -> (Server, redis::Connection) {
 const FORMS: &[&str] = &[
     "DEL hash list",
     "DEL zset set",
+    "UNLINK list list",
     "PEXPIRE hash 99999",
     "PEXPIREAT hash time",
     "HGET hash text",
@@ -122,7 +123,7 @@ fn every_command_answers_as_redis_does() {
 #[test]
 fn the_forms_cover_every_command_of_the_script() {
     let calls = crate::script::SOURCE.split("call('").skip(1).filter_map(|rest| rest.split('\'').next());
-    for command in calls.filter(|command| !["TIME", "INFO"].contains(command)) {
+    for command in calls.filter(|command| !["TIME", "INFO", "MEMORY"].contains(command)) {
         assert!(FORMS.iter().any(|form| form.split(' ').next() == Some(command)), "{command} is not tested");
     }
 }
