@@ -39,6 +39,8 @@ pub struct Nats {
 impl Nats {
     pub async fn connect(settings: NatsSettings) -> io::Result<Self> {
         let servers = parse_servers(&settings.url)?;
+        let addresses: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();
+        let address = addresses.join(",");
         let complained = Arc::new(AtomicBool::new(false));
         let options = ConnectOptions::new()
             .name(settings.client_name)
@@ -48,7 +50,7 @@ impl Nats {
             .subscription_capacity(SUBSCRIPTION_CAPACITY)
             .reconnect_delay_callback(|attempt| if attempt <= 1 { Duration::ZERO } else { RECONNECT_DELAY })
             .event_callback(move |event| {
-                report(&event, &complained);
+                report(&event, &address, &complained);
                 std::future::ready(())
             });
         let credentials = settings.credentials.map(|(user, password)| (user, Some(password)));
@@ -109,7 +111,7 @@ fn credentials_in(server: &ServerAddr) -> Option<(String, Option<String>)> {
 }
 
 /// Names the cause of an outage once, not at every attempt to end it.
-pub fn report(event: &Event, complained: &AtomicBool) {
+pub fn report(event: &Event, address: &str, complained: &AtomicBool) {
     match event {
         Event::Connected => {
             complained.store(false, Ordering::Relaxed);
@@ -117,7 +119,7 @@ pub fn report(event: &Event, complained: &AtomicBool) {
         }
         Event::Disconnected => tracing::warn!("lost the connection to NATS"),
         Event::ClientError(error) if !complained.swap(true, Ordering::Relaxed) => {
-            tracing::warn!(%error, "cannot reach NATS; trying again every second");
+            tracing::warn!(%address, %error, "cannot reach NATS; trying again every second");
         }
         Event::ServerError(error) => tracing::warn!(%error, "NATS reports an error"),
         Event::SlowConsumer(_) => count_dropped("subscriber_behind"),

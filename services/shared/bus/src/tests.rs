@@ -18,7 +18,7 @@ fn what_a_full_subscription_drops_is_counted() {
     (0..SUBSCRIPTION_CAPACITY + 2).for_each(|_| bus.publish("subject", Bytes::new()));
     assert_eq!(dropped("subscriber_behind"), 2);
 
-    report(&async_nats::Event::SlowConsumer(1), &Default::default());
+    report(&async_nats::Event::SlowConsumer(1), "", &Default::default());
     assert_eq!(dropped("subscriber_behind"), 3);
 }
 
