@@ -33,6 +33,8 @@ async fn readiness_follows_redis_and_nats_while_health_and_clients_stay() {
     cluster.infra.redis_server.terminate().await;
     readiness_becomes(503, &[&cluster.uc1, &cluster.sc]).await;
     readiness_becomes(200, &[&cluster.router]).await;
+    let admin = cluster.desk().admin;
+    assert_eq!(admin.status("/readyz/without-nats").await.unwrap(), 503);
     assert_refused(user.send("alice", "no store").await, ErrorCode::Unavailable);
     assert_refused(cluster.uc1.login("C1").token("any").attempt().await, ErrorCode::Unavailable);
     cluster.infra.redis_server.spawn();
@@ -40,6 +42,7 @@ async fn readiness_follows_redis_and_nats_while_health_and_clients_stay() {
 
     cluster.infra.nats_server.kill();
     readiness_becomes(503, &[&cluster.uc1, &cluster.sc, &cluster.router]).await;
+    assert_eq!(admin.status("/readyz/without-nats").await.unwrap(), 200);
     cluster.infra.nats_server.spawn();
     readiness_becomes(200, &[&cluster.uc1, &cluster.sc, &cluster.router]).await;
 

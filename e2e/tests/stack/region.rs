@@ -38,7 +38,7 @@ impl Stack {
             let table = response.text().await.unwrap();
             let passing = |listener: &str| {
                 let rows = table.lines().filter(|row| row.starts_with(&format!("{listener},")));
-                rows.filter(|row| row.contains(",UP,") && row.contains(",L4OK,")).count()
+                rows.filter(|row| row.contains(",UP,") && row.contains(",L7OK,")).count()
             };
             expected.iter().all(|&(listener, servers)| passing(listener) == servers)
         })
