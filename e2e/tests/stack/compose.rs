@@ -50,15 +50,21 @@ impl Stack {
     }
 
     pub async fn compose(&self, arguments: &[&str]) -> String {
-        let program = env::var("E2E_COMPOSE").unwrap();
-        let mut words = program.split(' ');
-        let mut command = Command::new(words.next().unwrap());
+        self.shell("docker compose \"$@\"", arguments).await
+    }
+
+    /// Runs commands as the docs give them, but on this stack.
+    pub async fn shell(&self, script: &str, arguments: &[&str]) -> String {
+        let compose = r#"$E2E_COMPOSE --file docker-compose.yml --project-name "$PROJECT" --env-file "$ENV_FILE""#;
+        let script = script.replace("docker compose", compose).replace("deskwire:local", "$SERVER_IMAGE");
         let inherited = env::vars().filter(|(name, _)| {
             INHERITED.contains(&&**name) || name.starts_with("DOCKER_") || name.ends_with("_IMAGE")
         });
-        command.current_dir(repository()).env_clear().envs(inherited).envs(&self.variables).args(words);
-        command.args(["--file", "docker-compose.yml", "--project-name", &self.project, "--env-file"]);
-        printed(command.arg(self.directory.join("empty.env")).args(arguments)).await
+        let mut command = Command::new("sh");
+        command.current_dir(repository()).env_clear().envs(inherited).envs(&self.variables);
+        command.env("E2E_COMPOSE", env::var("E2E_COMPOSE").unwrap()).env("PROJECT", &self.project);
+        command.env("ENV_FILE", self.directory.join("empty.env")).env("BACKUP", self.directory.join("backup"));
+        printed(command.args(["-euc", &script, "sh"]).args(arguments)).await
     }
 
     /// Every container that is running.

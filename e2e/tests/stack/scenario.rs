@@ -81,6 +81,11 @@ async fn the_stack_keeps_every_message_through_scaling_restarts_and_a_crash() {
     desk::the_conversation_is_still_there(&stack, &api, &attachment).await;
     done("the data survived down and up");
 
+    restore_as_the_manual_says(&stack).await;
+    assert_eq!(stack.api().await.key, api.key);
+    desk::the_conversation_is_still_there(&stack, &api, &attachment).await;
+    done("a backup brought it back after its volumes were removed");
+
     exposure::one_variable_turns_tls_on(&mut stack, &api).await;
     done("TLS works on all four ports");
 }
@@ -185,4 +190,11 @@ async fn data_survives_down_and_up(stack: &Stack, api: &Admin) {
     let mut sleeper = stack.visitor(Wire::WebSocketJson, "sleeper", &token).await.unwrap();
     assert_eq!(receipt["message_id"], sleeper.receive().await.message_id);
     assert_eq!(ended_sessions().await, "7");
+}
+
+async fn restore_as_the_manual_says(stack: &Stack) {
+    let (_, section) = include_str!("../../../docs/backup.md").split_once("## The Compose stack\n").unwrap();
+    let blocks: Vec<_> = section.split("```").filter_map(|block| block.strip_prefix("sh\n")).collect();
+    stack.shell(&[blocks[0], "docker compose down --volumes\n", blocks[1]].concat(), &[]).await;
+    stack.serves_with(2).await;
 }
