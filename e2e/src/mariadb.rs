@@ -33,7 +33,11 @@ pub struct MariaDb {
 impl MariaDb {
     /// A small one, so that many can run side by side.
     pub async fn start(sandbox: &Arc<Sandbox>) -> Self {
-        Self::start_with(sandbox, &["--innodb-buffer-pool-size=16M", "--innodb-log-file-size=4M"]).await
+        Self::start_with(
+            sandbox,
+            &["--innodb-buffer-pool-size=16M", "--innodb-log-file-size=4M", "--max-allowed-packet=2M"],
+        )
+        .await
     }
 
     /// With MariaDB's default buffer pool and log. Like the small one, it syncs the log at each commit.

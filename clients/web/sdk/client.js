@@ -250,8 +250,14 @@ export class Client extends Emitter {
   /** @param {T.Unsent} message */
   async #attempt(message) {
     if (hasExpired(message)) throw new DeskwireError({ code: "expired" });
-    const { written_at: _, ...send } = message;
-    return this.#requests.once({ send: { queue: this.#options.queue, ...send } });
+    const { written_at: _, queue = this.#options.queue, ...send } = message;
+    if (!queue || send.to) return this.#requests.once({ send });
+    // A page's mistake in naming its queue must not keep its visitors from writing.
+    return this.#requests.once({ send: { ...send, queue } }).catch((error) => {
+      if (error.code !== "bad_request") throw error;
+      console.warn(`Deskwire: ${error.message}`);
+      return this.#requests.once({ send });
+    });
   }
 
   /** @param {T.Welcome} [welcome] */

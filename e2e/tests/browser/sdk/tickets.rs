@@ -54,6 +54,16 @@ async fn a_repeated_message_opens_no_second_ticket() {
 }
 
 #[tokio::test]
+async fn a_queue_that_is_no_name_leaves_the_default_one() {
+    let (mut page, mut alice, _server) = scene().await;
+    page.options["queue"] = "Tech Support".into();
+    page.connect().await;
+    page.browser.expect_errors("Deskwire: ");
+    page.browser.eval("client.send({ text: 'one' })").await;
+    assert_eq!(alice.ticket("assigned").await.queue, "");
+}
+
+#[tokio::test]
 async fn tickets_are_ordered_by_id_then_time_then_version() {
     let (page, _alice, _server) = scene().await;
     let sort = "

@@ -59,6 +59,16 @@ pub enum Value<'a> {
     Bytes(&'a [u8]),
 }
 
+impl Value<'_> {
+    fn size(&self) -> usize {
+        match self {
+            Self::Text(text) => text.map_or(0, str::len),
+            Self::Number(_) => size_of::<i64>(),
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
+}
+
 impl<'a> From<&'a str> for Value<'a> {
     fn from(text: &'a str) -> Self {
         Self::Text(Some(text))
@@ -82,6 +92,8 @@ pub fn text(column: Vec<u8>) -> String {
 
 /// Statements come in these few numbers of rows, so that they are prepared once.
 const ROWS_AT_ONCE: [usize; 4] = [256, 32, 4, 1];
+/// Well within any usual `max_allowed_packet`.
+const STATEMENT_BYTES: usize = 1024 * 1024;
 
 /// The same code for either connection. sqlx's own `Any` takes only URLs, and so no options.
 macro_rules! either {
@@ -141,7 +153,9 @@ impl Database {
         tail: &str,
     ) -> sqlx::Result<()> {
         let row = format!("({})", ["?"; N].join(", "));
-        while let Some(count) = ROWS_AT_ONCE.into_iter().find(|&count| count <= rows.len()) {
+        let fits = |rows: &[[Value; N]]| rows.as_flattened().iter().map(Value::size).sum::<usize>() <= STATEMENT_BYTES;
+        while !rows.is_empty() {
+            let count = ROWS_AT_ONCE.into_iter().find(|&count| rows.get(..count).is_some_and(fits)).unwrap_or(1);
             let sql = format!("{head} VALUES {} {tail}", vec![&*row; count].join(", "));
             self.run(&sql, rows[..count].as_flattened()).await?;
             rows = &rows[count..];

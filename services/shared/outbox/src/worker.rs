@@ -1,6 +1,6 @@
 //! Claims jobs, has a destination attempt them, and settles them.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use deskwire_store::Store;
@@ -17,6 +17,8 @@ use crate::Progress;
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// Attempts under way at once, in a queue that keeps no order.
 const AT_ONCE: usize = 64;
+/// Of the largest messages, this is 1 MiB.
+const SMALLEST_BATCH: usize = 16;
 const SHORTEST_BACKOFF: Duration = Duration::from_secs(1);
 
 pub enum Attempt {
@@ -47,7 +49,7 @@ pub trait Destination: Send + Sync + 'static {
 
 /// Works until `finish`, and then for as long as an ordered queue has jobs that succeed. What is left stays stored.
 pub async fn work<D: Destination>(store: Store, destination: D, finish: CancellationToken) {
-    let worker = Worker { store, destination, failing: AtomicBool::new(false) };
+    let worker = Worker { store, destination, failing: AtomicBool::new(false), batch: D::BATCH.into() };
     if D::QUEUE.is_ordered() { worker.work_in_order(&finish).await } else { worker.work_side_by_side(&finish).await }
 }
 
@@ -56,6 +58,8 @@ struct Worker<D> {
     destination: D,
     /// An outage is logged once, and not at each attempt.
     failing: AtomicBool,
+    /// Halved at each failure and doubled at each success, since a slow link may never carry a whole one in time.
+    batch: AtomicUsize,
 }
 
 impl<D: Destination> Worker<D> {
@@ -86,7 +90,10 @@ impl<D: Destination> Worker<D> {
 
     /// Gives how many jobs it settled and how many there were, or how long to pause.
     async fn work_off_some(&self) -> Result<(u64, u64), Duration> {
-        let Claimed { mut jobs, depth, .. } = self.claim(D::BATCH).await.ok_or(POLL_INTERVAL)?;
+        let Some(Claimed { mut jobs, depth, .. }) = self.claim(self.batch.load(Ordering::Relaxed)).await else {
+            self.resize_batch(true);
+            return Err(POLL_INTERVAL);
+        };
         // Those that are given up on take no younger ones with them.
         let overdue = jobs.iter().take_while(|job| job.age >= D::GIVE_UP_AFTER).count();
         if overdue > 0 {
@@ -136,6 +143,7 @@ impl<D: Destination> Worker<D> {
             false => Attempt::Refused(format!("not done within {} minutes", D::GIVE_UP_AFTER.as_secs() / 60)),
         };
         let outcome = self.judge(attempt, count, age);
+        self.resize_batch(matches!(outcome, Outcome::RetryAfter(_)));
         let settled = match &outcome {
             Outcome::RetryAfter(pause) => Err(*pause),
             Outcome::Only(ids) if ids.is_empty() => return Err(POLL_INTERVAL),
@@ -148,6 +156,12 @@ impl<D: Destination> Worker<D> {
         }
         let stored = self.store.run(&SettleJobs { queue: D::QUEUE, jobs: &jobs, outcome: &outcome }).await;
         settled.and_then(|count| stored.map(|()| count).map_err(|_| SHORTEST_BACKOFF))
+    }
+
+    fn resize_batch(&self, has_failed: bool) {
+        let size = self.batch.load(Ordering::Relaxed);
+        let size = if has_failed { size / 2 } else { size * 2 };
+        self.batch.store(size.max(SMALLEST_BATCH).min(D::BATCH), Ordering::Relaxed);
     }
 
     /// Counts and logs an attempt at `count` jobs, and gives what the store is to do with them.

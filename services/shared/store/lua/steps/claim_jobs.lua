@@ -4,7 +4,7 @@
 -- If its worker dies or never hears of it, a push is due again after this: longer than an attempt's 10 s, and short
 -- enough for the outbox to drain within 15 s of a fault.
 local PUSH_CLAIM_MS = 11000
-local CLAIMED_BYTES = 4 * 1024 * 1024
+local CLAIMED_BYTES, FETCHED_BYTES = 1024 * 1024, 8 * 1024 * 1024
 
 -- A line of ProtoJSON with the device as it is now, and then the message. Nil if it has no push id any more.
 local function describe_push(job)
@@ -37,21 +37,22 @@ local function claim_pushes(limit)
   return reply, pushes.count()
 end
 
--- Lua hashes each byte that it is given. So a long queue is left for the node to fetch, if all of it is small enough.
+-- Lua hashes each byte that it is given. So a long history is left for the node to fetch, if all of it is small enough.
 local function is_worth_fetching(key, depth)
   local size = depth > 64 and depth < 50000 and redis.pcall('MEMORY', 'USAGE', key, 'SAMPLES', '0')
-  return type(size) == 'number' and size <= 2 * CLAIMED_BYTES
+  return type(size) == 'number' and size <= FETCHED_BYTES
 end
 
 local function claim_in_order(key, limit)
   local reply, count, bytes, depth = { '' }, 0, 0, call('LLEN', key)
-  if is_worth_fetching(key, depth) then
+  local is_history = key == records.HISTORY
+  if is_history and is_worth_fetching(key, depth) then
     return { '', { 'LRANGE', key, '0', decimal(math.min(limit, depth) - 1) } }, depth
   end
   for job in entries(key, 0) do
     count, bytes = count + 1, bytes + #job
     reply[count + 1] = job
-    if count == limit or bytes >= CLAIMED_BYTES then
+    if count == limit or bytes >= (is_history and FETCHED_BYTES / 2 or CLAIMED_BYTES) then
       break
     end
   end
