@@ -70,6 +70,7 @@ pub async fn start(sandbox: Arc<Sandbox>, setup: Setup, population: Population) 
     let mut neighbour = Neighbour::start(setup.surroundings, &sandbox).await;
     let records = OptionFuture::from(setup.history.map(|sql| Records::start(sql, &sandbox))).await;
     let mut settings = json!({ "send_rate_limit": 0, "history": false });
+    settings["attachment_store"] = json!(sandbox.directory("attachments"));
     let protocol = match setup.transport {
         Transport::Tcp => Protocol::Deskwire,
         Transport::WebSocket => Protocol::DeskwireWebSocket,

@@ -57,23 +57,7 @@ impl WebSocket {
     }
 
     pub fn poll_frame(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Result<Incoming, ReadError>> {
-        // Most turns bring no input, and then the library need not be asked.
-        if self.unaccounted() == 0 {
-            self.shed_buffers();
-            if self.socket().unread().is_empty() {
-                ready!(self.stream().get_mut().poll_fill(cx)).map_err(|_| ReadError::Closed)?;
-            }
-        }
-        let message = match self.stream().poll_next_unpin(cx) {
-            Poll::Ready(Some(Ok(message))) => message,
-            Poll::Ready(Some(Err(error))) => return Poll::Ready(Err(read_error(error, limit))),
-            Poll::Ready(None) => return Poll::Ready(Err(ReadError::Closed)),
-            // The library's own limit cannot be changed on an open stream, and the login's is lower.
-            Poll::Pending if self.json.is_none() && self.unaccounted() > limit + FRAMING_ALLOWANCE => {
-                return Poll::Ready(Err(too_large(limit)));
-            }
-            Poll::Pending => return Poll::Pending,
-        };
+        let message = ready!(self.poll_message(cx, limit))?;
         let size = message.len();
         self.accounted = self.accounted.wrapping_add(size_on_wire(size));
         self.has_grown |= size > LARGE_MESSAGE;
@@ -87,10 +71,27 @@ impl WebSocket {
             Message::Text(text) => serde_json::from_str(&text).map(|frame| Some((frame, size))).map_err(unreadable),
             _ => {
                 // The library holds back its pong until this.
-                let _ = self.stream().poll_flush_unpin(cx);
+                let _ = self.stream().flush().now_or_never();
                 Ok(None)
             }
         })
+    }
+
+    /// The library is asked only when there is input. It is never given our waker, which it would keep, and with that
+    /// the memory of the task that read the login.
+    fn poll_message(&mut self, cx: &mut Context<'_>, limit: usize) -> Poll<Result<Message, ReadError>> {
+        loop {
+            self.shed_buffers();
+            let has_input = self.unaccounted() > 0 || !self.socket().unread().is_empty();
+            if has_input && let Some(read) = self.stream().next().now_or_never() {
+                return Poll::Ready(read.ok_or(ReadError::Closed)?.map_err(|error| read_error(error, limit)));
+            }
+            // The library's own limit cannot be changed on an open stream, and the login's is lower.
+            if self.json.is_none() && self.unaccounted() > limit + FRAMING_ALLOWANCE {
+                return Poll::Ready(Err(too_large(limit)));
+            }
+            ready!(self.stream().get_mut().poll_fill(cx)).map_err(|_| ReadError::Closed)?;
+        }
     }
 
     pub fn queue_json(&mut self, frame: &ServerFrame) {
@@ -153,7 +154,7 @@ impl WebSocket {
 
     /// Starts the library afresh, which loses nothing while it holds no part of a message.
     fn shed_buffers(&mut self) {
-        if std::mem::take(&mut self.has_grown) {
+        if self.unaccounted() == 0 && std::mem::take(&mut self.has_grown) {
             self.stream = self.stream.take().map(|stream| wrap(stream.into_inner()));
         }
     }
@@ -192,9 +193,25 @@ fn read_error(error: Error, limit: usize) -> ReadError {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use deskwire_schemas::v1::Engineer;
+    use futures_util::task::{ArcWake, waker};
 
     use super::*;
+
+    #[test]
+    fn the_task_that_read_a_frame_is_not_kept_alive() {
+        struct Task;
+        impl ArcWake for Task {
+            fn wake_by_ref(_: &Arc<Self>) {}
+        }
+        let (task, masked_text) = (Arc::new(Task), b"\x81\x82\0\0\0\0{}");
+        let mut websocket = WebSocket::new(Socket::with_unread(Box::new(tokio::io::empty()), masked_text));
+        let read = websocket.poll_frame(&mut Context::from_waker(&waker(task.clone())), limits::FRAME);
+        assert!(matches!(read, Poll::Ready(Ok(Some(_)))));
+        assert_eq!(Arc::strong_count(&task), 1);
+    }
 
     #[test]
     fn a_value_from_a_later_release_costs_only_its_frame() {

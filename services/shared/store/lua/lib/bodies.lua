@@ -1,12 +1,8 @@
 -- The little that steps know of a protobuf Message. Its first fields are `ticket_id` if it has one, which a step puts
 -- in front, and then `message_id`, `from` and `to`.
 
-local bodies = {}
-
--- What a message of this ticket begins with.
-function bodies.mark(ticket_id)
-  return '\90\16' .. ticket_id
-end
+-- A message of a ticket begins with this, and then the ticket's id.
+local bodies = { TICKET_KEY = '\90\16' }
 
 -- The text of the field with this key, if it stands at `at`, and where the next begins.
 local function field(body, at, key)

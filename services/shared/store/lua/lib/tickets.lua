@@ -35,7 +35,7 @@ end
 
 -- The account of the engineer who holds the user's ticket.
 function tickets.engineer(user)
-  local uid = match(user.ticket, ' ([^ ]+)$')
+  local uid = match(user.ticket, '^ %d+ %d+ %d (.+)')
   return uid and accounts.of[find(uid, ':', 1, true) and uid:gsub(':', ';') or uid]
 end
 
@@ -101,7 +101,7 @@ local function release(ticket)
     call('ZREM', 'deskwire:queue:' .. ticket.queue, ticket.uid)
     call('HINCRBY', META, 'tickets-waiting', '-1')
   elseif ticket.state == ASSIGNED then
-    local mark = bodies.mark(ticket.ticket_id)
+    local mark = bodies.TICKET_KEY .. ticket.ticket_id
     local function belongs(body)
       return body:sub(1, #mark) == mark
     end

@@ -49,9 +49,16 @@ local function touch_ticket(user, from, to, queue)
   return (to == '' or to == user.uid) and id, opens or answers
 end
 
-local function record_forward(message_id, from, to, live)
-  local nodes = live.routes:gsub('%x+:%a:', '')
-  msg_record.add('forward', message_id, from, to, live[1] and 'to' .. nodes or 'mailbox only')
+local function deliver(from, recipient, seq, message_id, body, is_ticket)
+  mailbox.append(recipient, seq, body)
+  if batch.pushes then
+    pushes.add(from, recipient, seq, message_id, body, is_ticket)
+  end
+  if batch.msg_record then
+    local live = sessions.live(recipient)
+    local nodes = live.routes:gsub('%x+:%a:', '')
+    msg_record.add('forward', message_id, from, recipient.uid, live[1] and 'to' .. nodes or 'mailbox only')
+  end
 end
 
 function steps.accept(from, badge, to, client_id, message_id, body, renews, queue, attachment)
@@ -82,28 +89,22 @@ function steps.accept(from, badge, to, client_id, message_id, body, renews, queu
   end
 
   local way, user = direction(sender, badge, to, recipient)
-  local ticket = ' - 0'
+  local ticket_id, ticket_changed
   if is_ticket or user and user.ticket ~= '' then
-    local id, has_changed = touch_ticket(user, from, to, queue)
-    ticket, body = ' ' .. (id or '-') .. (has_changed and ' 1' or ' 0'), id and bodies.mark(id) .. body or body
+    ticket_id, ticket_changed = touch_ticket(user, from, to, queue)
+    body = ticket_id and bodies.TICKET_KEY .. ticket_id .. body or body
   end
   if file and file.state ~= 'sent' then
     attachments.set_state(file, 'sent')
   end
   records.add(seq, way, body, batch.history, batch.events)
-  local copies = by_client and sessions.routes_besides(sender, badge) or ''
-  if not recipient then
+  local previous, routes = '0', ''
+  if recipient then
+    previous, routes = recipient.newest, live.routes
+    deliver(from, recipient, seq, message_id, body, is_ticket)
+  else
     tickets.hold(from, body)
-    return 'ok new ' .. seq .. ' 0' .. ticket .. ' /' .. copies
   end
-
-  local previous = recipient.newest
-  mailbox.append(recipient, seq, body)
-  if batch.pushes then
-    pushes.add(from, recipient, seq, message_id, body, is_ticket)
-  end
-  if batch.msg_record then
-    record_forward(message_id, from, recipient.uid, live)
-  end
-  return 'ok new ' .. seq .. ' ' .. previous .. ticket .. live.routes .. ' /' .. copies
+  return 'ok new ' .. seq .. ' ' .. previous .. ' ' .. (ticket_id or '-') .. (ticket_changed and ' 1' or ' 0') .. routes
+    .. ' /' .. (by_client and sessions.routes_besides(sender, badge) or '')
 end
