@@ -21,7 +21,7 @@ pub enum Event {
     /// Messages that another of the account's devices acked first are left out here, because the history is off, slow
     /// or holds too many. If it is only slow, they follow as [`Belated`](Self::Belated).
     Missed,
-    /// A message from the history that later ones have overtaken. Its `seq` says where it belongs.
+    /// A message that later ones have overtaken while the client caught up. Its `sent_at` says where it belongs.
     Belated(Message),
     /// A copy of what another of the account's devices sent. One made while this client is away is only in the history.
     Sent(Message),

@@ -7,6 +7,7 @@ use prost::Message as _;
 use tokio::sync::{mpsc, watch};
 
 use crate::driver::Ending;
+use crate::ticket_order::{Source, TicketOrder};
 use crate::{Event, Events, Message};
 
 /// Ids remembered beyond those still queued. Only what is in the mailbox can come again, by default 10,000 at most.
@@ -41,6 +42,7 @@ pub(crate) struct Inbox {
     handled_at_close: u64,
     /// The position in the queue that each recent message id was given.
     positions: LruCache<String, u64>,
+    ticket_order: TicketOrder,
     /// For this session only, since an ack counts only for what its session was sent.
     future_acks: VecDeque<FutureAck>,
     /// An event was dropped. Acks are cumulative, so nothing behind it may be accepted in this session.
@@ -59,6 +61,7 @@ impl Inbox {
             progress,
             handled_at_close: 0,
             positions: LruCache::new(slots + REMEMBERED_IDS),
+            ticket_order: TicketOrder::new(),
             future_acks: VecDeque::new(),
             overflowed: false,
         };
@@ -83,7 +86,7 @@ impl Inbox {
     /// A repeat is not queued again, and is acked as soon as its first copy has been handled.
     pub fn push_message(&mut self, message: Message) {
         let seq = message.seq;
-        let Some(position) = self.push_once(message, Event::Message) else { return };
+        let Some(position) = self.push_once(message, Source::Mailbox, Event::Message) else { return };
         match self.future_acks.back_mut() {
             Some(last) if last.position >= position => last.seq = seq,
             _ => self.future_acks.push_back(FutureAck { position, seq }),
@@ -92,7 +95,7 @@ impl Inbox {
 
     /// A message from the history, which needs no ack.
     pub fn push_recovered(&mut self, message: Message, event: fn(Message) -> Event) {
-        self.push_once(message, event);
+        self.push_once(message, Source::History, event);
     }
 
     pub fn has_had(&self, message: &Message) -> bool {
@@ -142,10 +145,12 @@ impl Inbox {
     }
 
     /// The position of the message's first copy, unless the queue has overflowed.
-    fn push_once(&mut self, message: Message, event: fn(Message) -> Event) -> Option<u64> {
+    fn push_once(&mut self, message: Message, source: Source, event: fn(Message) -> Event) -> Option<u64> {
         let id = message.message_id.clone();
         let position = self.positions.get(&id).copied().unwrap_or_else(|| {
-            self.push(event(message));
+            // What an overflow drops comes again, and has overtaken nothing.
+            let is_overtaken = !self.overflowed && self.ticket_order.is_overtaken(&message, source);
+            self.push(if is_overtaken { Event::Belated(message) } else { event(message) });
             self.queued.events
         });
         (!self.overflowed).then(|| {

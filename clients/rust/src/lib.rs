@@ -33,6 +33,7 @@ mod link;
 mod login;
 mod options;
 mod requests;
+mod ticket_order;
 mod tickets;
 
 pub use client::{Client, Draft, PendingReceipt};

@@ -82,7 +82,8 @@ impl<'a> Audit<'a> {
             let skipped = self.predecessors[number].filter(|previous| !taken.contains(previous));
             let conversation = (!has_one_order).then_some(&message.from);
             if before > Some(number) || is_direct && last_seqs.insert(conversation, message.seq) >= Some(message.seq) {
-                self.findings.push(format!("{device} got message {number} out of order"));
+                self.findings
+                    .push(format!("{device} got message {number} out of order, after {before:?}: {message:?}"));
             } else if is_direct && just_before.is_some() && skipped > just_before {
                 self.findings.push(format!("{device} was not told of a gap before message {number}"));
             }
